@@ -1,0 +1,1 @@
+"""Who knows whom and who follows whom, from check-ins alone."""
