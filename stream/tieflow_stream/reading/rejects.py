@@ -1,0 +1,52 @@
+"""Rows that could not be read, and the file that keeps them."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from tieflow_state.errors import BadInput
+
+
+class Reject(NamedTuple):
+    file: str
+    # Counted from 1, as an editor does. For inputs that have no lines, the number of the row.
+    line: int
+    cause: str
+    row: str
+
+    def __str__(self) -> str:
+        return f"{printable(self.file)} line {self.line}: {self.cause}"
+
+
+def shown(value: str) -> str:
+    """A user's value for a message: quoted, short, and with no control character left live."""
+    return repr(value if len(value) <= 48 else value[:45] + "...")
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)
+
+
+@contextmanager
+def reject_writer(path: str | PathLike[str] | None) -> Iterator[Callable[[Iterable[Reject]], None]]:
+    if path is None:
+        yield lambda rejects: None
+        return
+    try:
+        file = Path(path).open("w", newline="", encoding="utf-8", errors="backslashreplace")  # noqa: SIM115
+    except OSError as error:
+        raise BadInput(f"cannot write rejects to {path}: {error.strerror}") from None
+    with file:
+        writer = csv.writer(file)
+        writer.writerow(Reject._fields)
+        yield lambda rejects: writer.writerows(
+            (_guarded(name), line, cause, _guarded(row)) for name, line, cause, row in rejects
+        )
+
+
+def _guarded(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return "'" + cell if cell.startswith(tuple("=+-@\t\r'")) else cell
