@@ -6,7 +6,7 @@ An `Input` splits one source into raw columns, a `Layout` says which column play
 
 from tieflow_stream.reading.arrays import text_column
 from tieflow_stream.reading.checkin_source import CheckinSource, to_checkins
-from tieflow_stream.reading.layout import Layout
+from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.options import ReadOptions
 from tieflow_stream.reading.rejects import Reject
 from tieflow_stream.reading.roles import CATEGORY, PLACE, TIME, USER, Role

@@ -9,15 +9,15 @@ from tieflow_state.errors import BadInput
 from tieflow_stream.checkins import SCHEMA
 from tieflow_stream.reading import spool
 from tieflow_stream.reading.arrays import single_chunk
-from tieflow_stream.reading.column_choice import mostly
 from tieflow_stream.reading.conversion import convert, without_empty_columns
-from tieflow_stream.reading.inputs import Input
-from tieflow_stream.reading.layout import Layout
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.layouts.column_choice import mostly
+from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.options import DEFAULTS, ReadOptions
 from tieflow_stream.reading.roles import CHECKIN_ROLES
 from tieflow_stream.reading.scan import Scan, check_options
 from tieflow_stream.reading.sources import Source
-from tieflow_stream.reading.timestamps import TimeRules
+from tieflow_stream.reading.values.timestamps import TimeRules
 from tieflow_stream.times import zone_named
 
 DEGREES = re.compile(r"[-+]?\d{1,3}[.,]\d+(e-\d+)?|0")

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from tieflow_stream.ids import TRIMMED
 from tieflow_stream.reading.arrays import Mask, from_numpy, keep_where, present, text_scalar, to_mask
-from tieflow_stream.reading.column_flags import DATE
-from tieflow_stream.reading.identifiers import Faults, as_text, read_ids, read_labels
-from tieflow_stream.reading.layout import Layout
-from tieflow_stream.reading.quantities import read_coordinates, read_numbers
+from tieflow_stream.reading.layouts.column_flags import DATE
+from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.roles import CHECKIN_ROLES, Role
-from tieflow_stream.reading.timestamps import UTC_MS, read_times
+from tieflow_stream.reading.values.identifiers import Faults, as_text, read_ids, read_labels
+from tieflow_stream.reading.values.quantities import read_coordinates, read_numbers
+from tieflow_stream.reading.values.timestamps import UTC_MS, read_times
 
 TYPES = {
     "id": pa.string(),

@@ -11,17 +11,17 @@ import pyarrow as pa
 
 from tieflow_state.errors import BadInput
 from tieflow_stream.reading.arrays import text_column
-from tieflow_stream.reading.column_choice import Headerless, refusal
-from tieflow_stream.reading.column_flags import DATE, parse_columns
 from tieflow_stream.reading.conversion import Converted, convert
-from tieflow_stream.reading.inputs import Input, Job, Piece, Wanted
-from tieflow_stream.reading.layout import Layout, choose_layout
+from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted
+from tieflow_stream.reading.layouts.column_choice import Headerless, refusal
+from tieflow_stream.reading.layouts.column_flags import DATE, parse_columns
+from tieflow_stream.reading.layouts.layout import Layout, choose_layout
 from tieflow_stream.reading.options import ReadOptions
 from tieflow_stream.reading.rejects import Reject, reject_writer
 from tieflow_stream.reading.roles import Roles, header_key
 from tieflow_stream.reading.sources import Source, open_inputs
-from tieflow_stream.reading.time_forms import patterns
-from tieflow_stream.reading.timestamps import NUMBER_FORMATS, native_type
+from tieflow_stream.reading.values.time_forms import patterns
+from tieflow_stream.reading.values.timestamps import NUMBER_FORMATS, native_type
 from tieflow_stream.times import zone_named
 
 T = TypeVar("T")

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.column_flags import ColumnFlag
-from tieflow_stream.reading.frames import ParquetInput, frame_input, records_input, tuples_input
-from tieflow_stream.reading.inputs import Input
+from tieflow_stream.reading.formats.frames import ParquetInput, frame_input, records_input, tuples_input
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.formats.streams import NOT_UTF8, File
+from tieflow_stream.reading.layouts.column_flags import ColumnFlag
 from tieflow_stream.reading.options import ReadOptions
 from tieflow_stream.reading.rejects import printable
 from tieflow_stream.reading.roles import Roles
-from tieflow_stream.reading.streams import NOT_UTF8, File
 
 # A path, a glob, "-" for standard input, a list of those, a DataFrame or Arrow table, or rows.
 Source = str | os.PathLike[str] | Iterable[Any] | Any
@@ -61,7 +61,7 @@ def _paths(patterns: Iterable[Any], options: ReadOptions) -> list[str]:
         if not found:
             raise BadInput(f"{printable(name)}: no such file")
         paths += found
-    rejects = options.rejects and Path(options.rejects)
+    rejects = Path(options.rejects) if options.rejects else None
     if rejects and rejects.exists() and any(path != "-" and rejects.samefile(path) for path in paths):
         raise BadInput(f"--rejects would overwrite the input {printable(str(rejects))}")
     return list(dict.fromkeys(paths))
@@ -108,7 +108,7 @@ def _file_input(file: File, options: ReadOptions, names: frozenset[str], listed_
     if file.magic.startswith(b"PAR1"):
         return ParquetInput(file)
     if file.magic.startswith(b"PK\x03\x04"):
-        from tieflow_stream.reading.workbooks import workbook_input
+        from tieflow_stream.reading.formats.workbooks import workbook_input
 
         return workbook_input(file, options.sheet, names)
     with file.failing_clearly(), file.open() as stream:
@@ -117,11 +117,11 @@ def _file_input(file: File, options: ReadOptions, names: frozenset[str], listed_
         raise file.error(f"is no format that tieflow reads, or {NOT_UTF8}")
     opening = b"".join(start.split())[:2]
     if opening in (b'{"', b"[{"):
-        from tieflow_stream.reading.json_records import JsonLinesInput, json_array_input
+        from tieflow_stream.reading.formats.json_records import JsonLinesInput, json_array_input
 
         return json_array_input(file) if opening == b"[{" else JsonLinesInput(file, file.head())
-    from tieflow_stream.reading.delimited import DelimitedInput
-    from tieflow_stream.reading.dialects import read_head
+    from tieflow_stream.reading.formats.delimited import DelimitedInput
+    from tieflow_stream.reading.formats.dialects import read_head
 
     head = file.head()
     return (

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from tieflow_state.errors import BadInput
 from tieflow_stream.reading.arrays import from_numpy, single_chunk, text_scalar, to_mask
 from tieflow_stream.reading.checkin_source import DEGREES
-from tieflow_stream.reading.column_choice import Headerless, mostly
 from tieflow_stream.reading.conversion import empty_table, without_empty_columns
-from tieflow_stream.reading.inputs import Input
-from tieflow_stream.reading.layout import Layout
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.layouts.column_choice import Headerless, mostly
+from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.options import DEFAULTS, ReadOptions
 from tieflow_stream.reading.roles import FRIEND_ROLES, VENUE_ROLES, Role, Roles
 from tieflow_stream.reading.scan import Scan

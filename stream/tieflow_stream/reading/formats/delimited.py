@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from tieflow_stream.reading.arrays import single_chunk
-from tieflow_stream.reading.dialects import DELIMITERS, Head
-from tieflow_stream.reading.inputs import Input, Job, Piece, Wanted, columns_of, sample_cells
-from tieflow_stream.reading.streams import NOT_UTF8, File
+from tieflow_stream.reading.formats.dialects import DELIMITERS, Head
+from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted, columns_of, sample_cells
+from tieflow_stream.reading.formats.streams import NOT_UTF8, File
 
 _SMALL_BLOCK_BYTES = 1 << 14
 _UNDECODED = re.compile("[\udc80-\udcff]")

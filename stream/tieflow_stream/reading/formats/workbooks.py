@@ -8,11 +8,11 @@ from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 from tieflow_stream.ids import value_text
-from tieflow_stream.reading.frames import RowsInput
-from tieflow_stream.reading.headers import Start, find_start
-from tieflow_stream.reading.inputs import SAMPLE_ROWS
+from tieflow_stream.reading.formats.frames import RowsInput
+from tieflow_stream.reading.formats.headers import Start, find_start
+from tieflow_stream.reading.formats.inputs import SAMPLE_ROWS
+from tieflow_stream.reading.formats.streams import File
 from tieflow_stream.reading.rejects import shown
-from tieflow_stream.reading.streams import File
 
 Sheet = list[list[str]]
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from tieflow_state.durations import DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS
 from tieflow_stream.reading.arrays import Integers, Mask, text_bytes, text_column, to_mask, to_numpy
-from tieflow_stream.reading.time_forms import MONTHS
+from tieflow_stream.reading.values.time_forms import MONTHS
 from tieflow_stream.times import EPOCH, MILLISECOND, zone_offsets_ms
 
 _NO_SUCH_OFFSET = 10**6

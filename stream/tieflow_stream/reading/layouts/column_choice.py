@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.column_flags import DATE, ColumnFlag
-from tieflow_stream.reading.inputs import Input
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.layouts.column_flags import DATE, ColumnFlag
 from tieflow_stream.reading.rejects import printable, shown
 from tieflow_stream.reading.roles import Role, Roles, header_key
-from tieflow_stream.reading.time_forms import CLOCK_ALONE, DATE_ALONE
+from tieflow_stream.reading.values.time_forms import CLOCK_ALONE, DATE_ALONE
 
 Positions = dict[str, int]
 # Gives the roles in order for an input with no header, or None if its content does not tell.
@@ -67,8 +67,10 @@ def _only(source: Input, role: Role, candidates: list[int]) -> Positions:
 
 
 def _time_columns(source: Input, role: Role, strong: list[int], weak: list[int], has_date: bool) -> Positions:
-    if len(strong + weak) <= 1 and (not strong + weak or source.is_typed((strong + weak)[0])):
-        return {role.name: at for at in strong + weak}
+    if not strong + weak:
+        return {}
+    if len(strong + weak) == 1 and source.is_typed((strong + weak)[0]):
+        return _only(source, role, strong + weak)
     clocks = _holding(source, strong + weak, CLOCK_ALONE)
     dates = _holding(source, strong + weak, DATE_ALONE)
     if has_date and clocks:

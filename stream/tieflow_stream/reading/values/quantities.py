@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from tieflow_stream.ids import TRIMMED
 from tieflow_stream.reading.arrays import Floats, Mask, from_numpy, keep_where, present, to_mask, to_numpy
-from tieflow_stream.reading.identifiers import as_text
+from tieflow_stream.reading.values.identifiers import as_text
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
 _NO_VALUE = r"(?i)^(|-|na|n/a|#n/a|nan|null|none|\\N)$"

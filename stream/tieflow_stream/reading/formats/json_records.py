@@ -10,10 +10,10 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from tieflow_stream.reading.arrays import single_chunk, text_column
-from tieflow_stream.reading.delimited import line_count
-from tieflow_stream.reading.frames import RowsInput, records_input
-from tieflow_stream.reading.inputs import SAMPLE_ROWS, Input, Job, Piece, Wanted
-from tieflow_stream.reading.streams import NOT_UTF8, File
+from tieflow_stream.reading.formats.delimited import line_count
+from tieflow_stream.reading.formats.frames import RowsInput, records_input
+from tieflow_stream.reading.formats.inputs import SAMPLE_ROWS, Input, Job, Piece, Wanted
+from tieflow_stream.reading.formats.streams import NOT_UTF8, File
 
 MAX_ARRAY_BYTES = 256 << 20
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.column_choice import (
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.layouts.column_choice import (
     Headerless,
     Positions,
     choose_columns,
@@ -13,12 +14,11 @@ from tieflow_stream.reading.column_choice import (
     listing,
     refusal,
 )
-from tieflow_stream.reading.column_flags import DATE, ColumnFlag
-from tieflow_stream.reading.inputs import Input
+from tieflow_stream.reading.layouts.column_flags import DATE, ColumnFlag
+from tieflow_stream.reading.layouts.time_choice import choose_time_rules
 from tieflow_stream.reading.options import ReadOptions
 from tieflow_stream.reading.roles import CHECKIN_ROLES, Roles, header_key
-from tieflow_stream.reading.time_choice import choose_time_rules
-from tieflow_stream.reading.timestamps import TimeRules
+from tieflow_stream.reading.values.timestamps import TimeRules
 
 _LIKE_A_PLACE = re.compile("place|venue|poi(?!nt)|spot|^loc(?!al)")
 _LIKE_A_DETAIL = re.compile("name|cat|type|lat|lon|lng|accura")
@@ -85,9 +85,9 @@ def _check_place_columns(source: Input, positions: Positions, flag: ColumnFlag, 
         at: header_key(name) for at, name in enumerate(source.header or ()) if at not in positions.values()
     }
     # Among columns that are not tieflow's own, a bare `name` is as likely to be a person's.
-    if unused and "name" not in flag.named and "name" in positions:
-        if header_key(column_name(source, positions["name"])) == "name":
-            del positions["name"]
+    bare_name = "name" in positions and header_key(column_name(source, positions["name"])) == "name"
+    if unused and bare_name and "name" not in flag.named:
+        del positions["name"]
     if has_place or "place" in flag.named or "lat" not in positions:
         return
     for at, key in unused.items():

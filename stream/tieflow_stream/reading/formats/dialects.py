@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.headers import Start, find_start
-from tieflow_stream.reading.inputs import SAMPLE_ROWS
+from tieflow_stream.reading.formats.headers import Start, find_start
+from tieflow_stream.reading.formats.inputs import SAMPLE_ROWS
 
 # Where several split a file evenly the earlier wins: cells hold commas far more often than tabs.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tieflow_stream.reading.arrays import text_column, to_numpy
-from tieflow_stream.reading.column_choice import column_name, mostly, refusal
-from tieflow_stream.reading.identifiers import as_text
-from tieflow_stream.reading.inputs import Input
+from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.layouts.column_choice import column_name, mostly, refusal
 from tieflow_stream.reading.options import ReadOptions
 from tieflow_stream.reading.rejects import shown
 from tieflow_stream.reading.roles import header_key
-from tieflow_stream.reading.time_forms import CLOCK_ALONE, EITHER_ORDER, ENDS_IN_ZONE
-from tieflow_stream.reading.timestamps import TimeRules
+from tieflow_stream.reading.values.identifiers import as_text
+from tieflow_stream.reading.values.time_forms import CLOCK_ALONE, EITHER_ORDER, ENDS_IN_ZONE
+from tieflow_stream.reading.values.timestamps import TimeRules
 from tieflow_stream.times import zone_named
 
 _ZONE_COLUMNS = {"timezone", "tz", "timezoneoffset", "tzoffset", "utcoffset"}
@@ -63,9 +63,9 @@ def _day_comes_first(source: Input, position: int, cells: list[str]) -> bool:
     for column in columns:
         first, second, year = pc.extract_regex(column, EITHER_ORDER).drop_null().flatten()
         first, second, year = (to_numpy(part.cast(pa.int64()), np.int64) for part in (first, second, year))
-        day_first += np.count_nonzero((first > 12) & (first <= 31) & (second <= 12))
-        month_first += np.count_nonzero((second > 12) & (second <= 31) & (first <= 12))
-        short_years += np.count_nonzero(year < 100)
+        day_first += int(((first > 12) & (first <= 31) & (second <= 12)).sum())
+        month_first += int(((second > 12) & (second <= 31) & (first <= 12)).sum())
+        short_years += int((year < 100).sum())
     example = shown(next(filter(re.compile(EITHER_ORDER).match, cells)))
     if day_first and month_first:
         cause = f"has {day_first:,} dates with the day first and {month_first:,} with the month first"

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from tieflow_state.durations import DAY_MS
 from tieflow_stream.ids import TRIMMED
 from tieflow_stream.reading.arrays import Integers, Mask, from_numpy, present, to_mask, to_numpy
-from tieflow_stream.reading.calendar_parts import assemble, zone_offsets
-from tieflow_stream.reading.identifiers import Faults, as_text
 from tieflow_stream.reading.rejects import shown
-from tieflow_stream.reading.time_forms import patterns
+from tieflow_stream.reading.values.calendar_parts import assemble, zone_offsets
+from tieflow_stream.reading.values.identifiers import Faults, as_text
+from tieflow_stream.reading.values.time_forms import patterns
 from tieflow_stream.times import EPOCH, EPOCH_SECONDS, MILLISECOND, UNITS_PER_SECOND, clock_change_cause
 
 UTC_MS = pa.timestamp("ms", "UTC")

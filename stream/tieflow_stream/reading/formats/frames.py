@@ -10,8 +10,7 @@ import pyarrow as pa
 from tieflow_state.errors import BadInput
 from tieflow_stream.ids import value_text
 from tieflow_stream.reading.arrays import single_chunk, text_column
-from tieflow_stream.reading.identifiers import as_text
-from tieflow_stream.reading.inputs import (
+from tieflow_stream.reading.formats.inputs import (
     PIECE_ROWS,
     SAMPLE_ROWS,
     Input,
@@ -21,8 +20,9 @@ from tieflow_stream.reading.inputs import (
     columns_of,
     joined,
 )
+from tieflow_stream.reading.formats.streams import File
 from tieflow_stream.reading.roles import Roles
-from tieflow_stream.reading.streams import File
+from tieflow_stream.reading.values.identifiers import as_text
 
 _TABLE_PIECE_ROWS = 4 * PIECE_ROWS
 

@@ -1,0 +1,1 @@
+"""Splitting each kind of file, frame or list into raw columns."""
