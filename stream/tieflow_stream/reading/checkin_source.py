@@ -20,7 +20,8 @@ from tieflow_stream.reading.sources import Source
 from tieflow_stream.reading.values.timestamps import TimeRules
 from tieflow_stream.times import zone_named
 
-DEGREES = re.compile(r"[-+]?\d{1,3}[.,]\d+(e-\d+)?|0")
+_TIME = re.compile(r"\d.*\d:\d\d|^\d{9,19}(\.\d+)?$")
+_DEGREES = re.compile(r"(?i)[-+\N{MINUS SIGN}]?\d{1,3}([.,]\d+)?(e[-+]?\d+)?")
 _ALWAYS = {"user", "place", "time"}
 
 
@@ -83,9 +84,12 @@ def to_checkins(raw: pa.Table, options: ReadOptions = DEFAULTS) -> tuple[pa.Tabl
 
 def snap_roles(source: Input) -> tuple[str, ...] | None:
     """SNAP's is the one layout whose content tells it apart with no header."""
-    if source.width != 5 or not mostly(source.sample(1), re.compile(r"\d.*\d:\d\d|\d{9}").search):
+    if source.width < 5 or source.filled_width() > 5 or not mostly(source.sample(1), _TIME.search):
         return None
     coordinates = source.sample(2) + source.sample(3)
-    if coordinates and not mostly(coordinates, re.compile(rf"{DEGREES.pattern}|-?\d{{1,3}}").fullmatch):
+    if coordinates and not mostly(coordinates, _DEGREES.fullmatch):
+        return None
+    # Small whole numbers on both sides are ids or counts.
+    if coordinates and all(map(str.isdigit, coordinates)) and any(map(int, coordinates)):
         return None
     return ("user", "time", "lat", "lon", "place")

@@ -16,9 +16,10 @@ class Reject(NamedTuple):
     line: int
     cause: str
     row: str
+    unit: str = "line"
 
     def __str__(self) -> str:
-        return f"{printable(self.file)} line {self.line}: {self.cause}"
+        return f"{printable(self.file)} {self.unit} {self.line}: {self.cause}"
 
 
 def shown(value: str) -> str:
@@ -41,9 +42,9 @@ def reject_writer(path: str | PathLike[str] | None) -> Iterator[Callable[[Iterab
         raise BadInput(f"cannot write rejects to {path}: {error.strerror}") from None
     with file:
         writer = csv.writer(file)
-        writer.writerow(Reject._fields)
+        writer.writerow(("file", "line", "cause", "row"))
         yield lambda rejects: writer.writerows(
-            (_guarded(name), line, cause, _guarded(row)) for name, line, cause, row in rejects
+            (_guarded(name), line, cause, _guarded(row)) for name, line, cause, row, _ in rejects
         )
 
 

@@ -1,11 +1,8 @@
 """One pass over every input: good rows go to the caller, and the rest are counted and reported."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, islice
-from typing import TypeVar
+from itertools import chain
 
 import pyarrow as pa
 
@@ -13,10 +10,12 @@ from tieflow_state.errors import BadInput
 from tieflow_stream.reading.arrays import text_column
 from tieflow_stream.reading.conversion import Converted, convert
 from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted
+from tieflow_stream.reading.formats.streams import NOT_UTF8
 from tieflow_stream.reading.layouts.column_choice import Headerless, refusal
 from tieflow_stream.reading.layouts.column_flags import DATE, parse_columns
 from tieflow_stream.reading.layouts.layout import Layout, choose_layout
 from tieflow_stream.reading.options import ReadOptions
+from tieflow_stream.reading.parallel import in_parallel
 from tieflow_stream.reading.rejects import Reject, reject_writer
 from tieflow_stream.reading.roles import Roles, header_key
 from tieflow_stream.reading.sources import Source, open_inputs
@@ -24,12 +23,9 @@ from tieflow_stream.reading.values.time_forms import patterns
 from tieflow_stream.reading.values.timestamps import NUMBER_FORMATS, native_type
 from tieflow_stream.times import zone_named
 
-T = TypeVar("T")
-
 FIRST_REJECTS = 5
 # With this many rejects in the majority, the rest of a file is not worth waiting for.
 _HOPELESS_REJECTS = 250_000
-_MAX_THREADS = 8
 
 
 class Scan:
@@ -54,24 +50,39 @@ class Scan:
     def _read(
         self, source: Input, layout: Layout, write: Callable[[list[Reject]], None]
     ) -> Iterator[pa.Table]:
-        good = bad = 0
-        line, first_rejects = source.first_line, list[Reject]()
+        good = bad = dropped = 0
+        line, unit, first_rejects = source.first_line, source.unit, list[Reject]()
         jobs = (partial(_run, job, layout) for job in source.jobs(_wanted(source, layout)))
-        for piece, converted in chain.from_iterable(_in_parallel(jobs)):
-            rejects = [Reject(source.name, line + at, cause, text) for at, cause, text in piece.broken]
+        for piece, converted in chain.from_iterable(in_parallel(jobs)):
+            rejects = [Reject(source.name, line + at, cause, text, unit) for at, cause, text in piece.broken]
+            self._refuse_other_encoding(rejects)
             write(rejects)
             first_rejects += rejects[: FIRST_REJECTS - len(first_rejects)]
             good, bad, line = good + converted.table.num_rows, bad + len(rejects), line + piece.line_count
-            self.dropped_coordinates += converted.dropped_coordinates
+            dropped += converted.dropped_coordinates
             if bad > max(good, _HOPELESS_REJECTS):
                 break
             yield converted.table
         if bad > good:
             first = first_rejects[0]
             share = f"{bad:,} of {good + bad:,} rows cannot be read; " if good + bad > 1 else ""
-            raise refusal(source, f"{share}line {first.line}: {first.cause}")
+            raise refusal(source, f"{share}{unit} {first.line}: {first.cause}")
+        if 2 * dropped > good and not source.in_memory:
+            raise refusal(
+                source,
+                f"lat and lon are not degrees on Earth in {dropped:,} of {good:,} rows; "
+                "name them with --columns, or leave them out with --columns lat=,lon=",
+            )
+        self.dropped_coordinates += dropped
         self.read, self.rejected = self.read + good + bad, self.rejected + bad
         self.first_rejects += first_rejects[: FIRST_REJECTS - len(self.first_rejects)]
+
+    def _refuse_other_encoding(self, rejects: list[Reject]) -> None:
+        """Going on would leave out everyone with an accent in their name."""
+        if self._options.rejects is None:
+            for reject in rejects:
+                if reject.cause.endswith(NOT_UTF8):
+                    raise BadInput(f"{reject}, or --rejects FILE to set such rows aside")
 
 
 def check_options(options: ReadOptions) -> None:
@@ -116,22 +127,3 @@ def _run(job: Job, layout: Layout) -> list[tuple[Piece, Converted]]:
         )
         results.append((piece, converted))
     return results
-
-
-def _in_parallel(jobs: Iterator[Callable[[], T]]) -> Iterator[T]:
-    """Results in order, with only a few jobs in memory at once. A lone job starts no thread."""
-    first = list(islice(jobs, 2))
-    if len(first) < 2:
-        yield from (job() for job in first)
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    with ThreadPoolExecutor(threads, "tieflow-read") as pool:
-        running: deque[Future[T]] = deque()
-        for job in chain(first, jobs):
-            running.append(pool.submit(job))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

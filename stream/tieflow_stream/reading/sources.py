@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,6 +23,9 @@ from tieflow_stream.reading.roles import Roles
 # A path, a glob, "-" for standard input, a list of those, a DataFrame or Arrow table, or rows.
 Source = str | os.PathLike[str] | Iterable[Any] | Any
 
+_JSON_ARRAY = re.compile(rb"\s*\[\s*[{\]]")
+_JSON_OBJECT = re.compile(rb'(?:[^\n,;\t]*\n){0,3}\s*\{\s*"')
+
 
 def open_inputs(source: Source, roles: Roles, options: ReadOptions, flag: ColumnFlag) -> Iterator[Input]:
     """Each input can be read until the next is asked for. A missing file is refused at once."""
@@ -35,7 +39,7 @@ def open_inputs(source: Source, roles: Roles, options: ReadOptions, flag: Column
     first = list(islice(rest, 1))
     items = source if isinstance(source, Sequence) else chain(first, rest)
     if first and isinstance(first[0], str | os.PathLike):
-        return _file_inputs(_paths(items, options), roles, options, flag)
+        return _file_inputs(_paths(list(items), options), roles, options, flag)
     if first and (isinstance(first[0], Mapping) or hasattr(first[0], "_asdict")):
         records = [_record(item) for item in items]
         return iter([records_input(records, "the rows", "rows in memory", in_memory=True)])
@@ -49,11 +53,11 @@ def _record(item: Any) -> Mapping[str, object]:
     return record
 
 
-def _paths(patterns: Iterable[Any], options: ReadOptions) -> list[str]:
+def _paths(patterns: list[Any], options: ReadOptions) -> list[str]:
+    if not all(isinstance(pattern, str | os.PathLike) for pattern in patterns):
+        raise BadInput("give a list of paths or a list of rows; one row is written [(user, place, time)]")
     paths: list[str] = []
     for pattern in patterns:
-        if not isinstance(pattern, str | os.PathLike):
-            raise BadInput("give a list of paths or a list of rows; one row is written [(user, place, time)]")
         name = os.path.expanduser(pattern)  # noqa: PTH111
         if os.path.isdir(name):  # noqa: PTH112
             raise BadInput(f"{printable(name)} is a folder; name its files, as in '{printable(name)}/*.csv'")
@@ -113,13 +117,13 @@ def _file_input(file: File, options: ReadOptions, names: frozenset[str], listed_
         return workbook_input(file, options.sheet, names)
     with file.failing_clearly(), file.open() as stream:
         start = stream.read(4096)
-    if b"\0" in start[:64]:
+    if 8 * start.count(0) > len(start):
         raise file.error(f"is no format that tieflow reads, or {NOT_UTF8}")
-    opening = b"".join(start.split())[:2]
-    if opening in (b'{"', b"[{"):
+    is_array = _JSON_ARRAY.match(start)
+    if is_array or _JSON_OBJECT.match(start):
         from tieflow_stream.reading.formats.json_records import JsonLinesInput, json_array_input
 
-        return json_array_input(file) if opening == b"[{" else JsonLinesInput(file, file.head())
+        return json_array_input(file) if is_array else JsonLinesInput(file, file.head())
     from tieflow_stream.reading.formats.delimited import DelimitedInput
     from tieflow_stream.reading.formats.dialects import read_head
 

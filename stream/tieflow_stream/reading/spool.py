@@ -48,7 +48,8 @@ class Spool:
             self._file.flush()
         except OSError as error:
             raise BadInput(
-                f"an input this large needs room in {gettempdir()} ({error.strerror}); set TMPDIR to another folder"
+                f"an input this large needs room in {gettempdir()} ({error.strerror}); "
+                "set TMPDIR to another folder"
             ) from None
         return start, self._file.tell() - start
 

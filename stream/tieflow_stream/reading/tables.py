@@ -1,5 +1,6 @@
 """Small tables read whole: friend lists, venue lists, and any other whose roles are declared."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,7 +10,6 @@ import pyarrow.compute as pc
 
 from tieflow_state.errors import BadInput
 from tieflow_stream.reading.arrays import from_numpy, single_chunk, text_scalar, to_mask
-from tieflow_stream.reading.checkin_source import DEGREES
 from tieflow_stream.reading.conversion import empty_table, without_empty_columns
 from tieflow_stream.reading.formats.inputs import Input
 from tieflow_stream.reading.layouts.column_choice import Headerless, mostly
@@ -19,6 +19,8 @@ from tieflow_stream.reading.roles import FRIEND_ROLES, VENUE_ROLES, Role, Roles
 from tieflow_stream.reading.scan import Scan
 from tieflow_stream.reading.sources import Source
 from tieflow_stream.reading.spool import concatenated
+
+_DEGREES = re.compile(r"[-+]?\d{1,3}[.,]\d+")
 
 
 def read_table(
@@ -58,15 +60,15 @@ def read_venues(source: Source, options: ReadOptions = DEFAULTS) -> pa.Table:
 
 
 def _in_order(roles: Roles, source: Input) -> tuple[str, ...] | None:
-    filled = max((at + 1 for at in range(source.width) if source.sample(at)), default=0)
+    filled = source.filled_width()
     return tuple(role.name for role in roles[:filled]) if filled <= len(roles) else None
 
 
 def _venue_roles(source: Input) -> tuple[str, ...] | None:
-    in_degrees = [mostly(source.sample(at), DEGREES.fullmatch) for at in range(min(source.width, 5))]
-    if source.width == 3 and in_degrees == [False, True, True]:
+    in_degrees = [mostly(source.sample(at), _DEGREES.fullmatch) for at in range(source.filled_width())]
+    if in_degrees == [False, True, True]:
         return ("place", "lat", "lon")
-    if source.width == 4 and in_degrees == [False, False, True, True]:
+    if in_degrees == [False, False, True, True]:
         return ("place", "name", "lat", "lon")
     return None
 

@@ -12,7 +12,7 @@ from tieflow_stream.reading.arrays import Floats, from_numpy, single_chunk, text
 
 @dataclass(frozen=True)
 class VenuePoints:
-    """Distinct positions in a fixed order. Of venues at the very same position, the least id stands for all."""
+    """Distinct positions in a fixed order. Of venues at one position, the least id stands for all."""
 
     lat: Floats
     lon: Floats

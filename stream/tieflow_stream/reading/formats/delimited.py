@@ -4,6 +4,7 @@ Arrow parses each block. A block that it refuses, or whose rows are not one to a
 the odd lines are found, and only those few are split in Python. So every line number is exact.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from functools import cache, partial
@@ -16,6 +17,7 @@ from pyarrow import csv
 from tieflow_stream.reading.arrays import single_chunk
 from tieflow_stream.reading.formats.dialects import DELIMITERS, Head
 from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted, columns_of, sample_cells
+from tieflow_stream.reading.formats.quoting import rest_of_cell
 from tieflow_stream.reading.formats.streams import NOT_UTF8, File
 
 _SMALL_BLOCK_BYTES = 1 << 14
@@ -23,6 +25,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class DelimitedInput(Input):
+    unit = "line"
+
     def __init__(self, file: File, head: Head) -> None:
         self._file, self._dialect = file, head.dialect
         self.name, self.header, self.width = file.name, head.start.header, head.start.width
@@ -106,13 +110,7 @@ def _matches(block: bytes, pattern: str) -> bool:
 
 def _cut(block: bytes) -> list[bytes]:
     """About eight parts, each ending at a line end that is outside quotes."""
-    parts, start = [], 0
-    while start < len(block):
-        end = block.find(b"\n", start + len(block) // 8) + 1 or len(block)
-        quotes = block.count(b'"', start, end)
-        while quotes % 2 and end < len(block):
-            line_end = block.find(b"\n", end) + 1 or len(block)
-            quotes, end = quotes + block.count(b'"', end, line_end), line_end
-        parts.append(block[start:end])
-        start = end
+    stream, parts = io.BytesIO(block), []
+    while part := stream.read(len(block) // 8) + stream.readline():
+        parts.append(part + rest_of_cell(part, stream.readline))
     return parts

@@ -38,7 +38,7 @@ class Dialect:
         return b"\n".join([b"\t".join(cells(line)) for line in lines])
 
     def records(self, lines: Sequence[str]) -> Iterator[tuple[int, int, list[str] | None]]:
-        """Each record's first line, line count and cells; no cells if it opens a quote and never closes it."""
+        """Each record's first line, line count and cells; no cells if its quotes are broken."""
         at = 0
         while at < len(lines):
             line = lines[at].rstrip("\r")
@@ -54,9 +54,15 @@ class Dialect:
         try:
             cells = next(reader)
         except csv.Error:
-            # Most programs write tab-separated text with no quoting, so there a quote can be just a character.
-            return 1, lines[at].rstrip("\r").split("\t") if self.delimiter == "\t" else None
-        return reader.line_num, cells
+            cells = None
+        count = 1 if cells is None else reader.line_num
+        # Most programs write tab-separated text with no quoting, so there a quote can be just a character.
+        whole_rows = count > 1 and all(
+            line.count("\t") + 1 == len(cells or ()) for line in lines[at : at + count]
+        )
+        if self.delimiter == "\t" and (cells is None or whole_rows):
+            return 1, lines[at].rstrip("\r").split("\t")
+        return count, cells
 
 
 @dataclass(frozen=True)

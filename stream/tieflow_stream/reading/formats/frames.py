@@ -28,7 +28,7 @@ _TABLE_PIECE_ROWS = 4 * PIECE_ROWS
 
 
 class TableInput(Input):
-    name, format, in_memory = "the table", "table in memory", True
+    name, format, in_memory = "table", "table in memory", True
 
     def __init__(self, table: pa.Table) -> None:
         self._table, self.header, self.width = table, table.column_names, table.num_columns

@@ -28,9 +28,11 @@ def find_start(rows: Rows, names: frozenset[str]) -> Start:
     width = usual_width(rows)
     known = [len({header_key(cell) for cell in row} & names) for row in rows[:_MAX_TITLE_ROWS]]
     best = known.index(max(known))
-    if known[best] >= 2 and not any(map(_is_value, rows[best])):
+    # In a list of pairs, user1 and user2 may be the first two users.
+    in_use = width == 2 and _recurs(rows[best], rows[best + 1 :])
+    if known[best] >= 2 and not any(map(_is_value, rows[best])) and not in_use:
         return _below_header(rows, best, known[best])
-    first = next((at for at, row in enumerate(rows) if _filled(row) and not _is_comment(row, width)), 0)
+    first = _below_title(rows, width)
     for at, row in enumerate(rows[first:_MAX_TITLE_ROWS], first):
         if len(row) == width and _filled(row) >= min(2, width):
             if not any(map(_is_value, row)) and _stands_out(row, rows[at + 1 :], known[at]):
@@ -63,8 +65,7 @@ def _below_header(rows: Rows, at: int, known_names: int) -> Start:
 
 def _stands_out(row: Sequence[str], below: Rows, known_names: int) -> bool:
     """Whether a row of words is a header, and not data whose ids happen to be words."""
-    cells = {cell.strip() for later in below for cell in later}
-    if any(cell.strip() in cells for cell in row if cell.strip()):
+    if _recurs(row, below):
         return False
     if known_names:
         return True
@@ -75,13 +76,26 @@ def _stands_out(row: Sequence[str], below: Rows, known_names: int) -> bool:
     return False
 
 
+def _below_title(rows: Rows, width: int) -> int:
+    """With no header to go by, a title is comments, or lone cells set apart by a blank row."""
+    content = [at for at, row in enumerate(rows) if _filled(row) and not _is_comment(row, width)]
+    table = next((at for at in content if _filled(rows[at]) > 1), 0)
+    return table if table and not _filled(rows[table - 1]) else min(content, default=0)
+
+
+def _recurs(row: Sequence[str], below: Rows) -> bool:
+    cells = {cell.strip() for later in below if later != row for cell in later}
+    return any(cell.strip() in cells for cell in row if cell.strip())
+
+
 def _is_data(row: Sequence[str], header: Sequence[str]) -> bool:
     return _filled(row) >= _filled(header) and sum(map(_is_value, row)) > 0 and not row[0].startswith("#")
 
 
 def _is_comment(row: Sequence[str], width: int) -> bool:
     first = row[0].lstrip()
-    return first.startswith(("#", "%")) and (len(row) != width or first[1:2] in ("", " "))
+    marked = first.startswith(("#", "%")) and (len(row) != width or first[1:2] in ("", " "))
+    return marked or (first.startswith("sep=") and _filled(row) == 1)
 
 
 def _is_value(cell: str) -> bool:

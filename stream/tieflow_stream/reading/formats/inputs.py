@@ -39,6 +39,8 @@ class Input(ABC):
     header: list[str] | None
     width: int
     first_line = 1
+    # What `first_line` and the numbers of rejects count.
+    unit = "row"
     decimal_comma = False
     in_memory = False
 
@@ -49,6 +51,10 @@ class Input(ABC):
     @abstractmethod
     def jobs(self, wanted: Wanted) -> Iterator[Job]:
         """All the rows from `first_line` on. Each call starts again, if `can_restart`."""
+
+    def filled_width(self) -> int:
+        """The width without the empty columns that a delimiter at the end of each row makes."""
+        return max((position + 1 for position in range(self.width) if self.sample(position)), default=0)
 
     def is_typed(self, position: int) -> bool:
         """Whether the column holds timestamps or numbers, which leave nothing to work out from a sample."""

@@ -21,6 +21,8 @@ _ARROW_TYPES = {frozenset({int}): pa.int64(), frozenset({float}): pa.float64()}
 
 
 class JsonLinesInput(Input):
+    unit = "line"
+
     def __init__(self, file: File, head: bytes) -> None:
         self._file, self.name, self.format = file, file.name, file.describe("JSON Lines")
         decoded = map(_decode, head.split(b"\n")[:SAMPLE_ROWS])

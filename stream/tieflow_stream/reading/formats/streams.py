@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from tieflow_state.errors import BadInput
+from tieflow_stream.reading.formats.quoting import rest_of_cell
 from tieflow_stream.reading.rejects import printable
 
 MAX_LINE_BYTES = 1 << 20
@@ -18,7 +19,6 @@ HEAD_BYTES = 1 << 16
 NOT_UTF8 = "is not UTF-8; pass --encoding, such as cp1252 or utf-16"
 
 _MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
-_MAX_LINES_IN_CELL = 1000
 
 
 class File:
@@ -65,8 +65,8 @@ class File:
             # No line that lies within one read can pass the limit, so only the last one is measured.
             while block := stream.read(size or BLOCK_BYTES):
                 block += self._rest_of_line(stream, len(block) - block.rfind(b"\n") - 1)
-                if quoted and b'"' in block and block.count(b'"') % 2:
-                    block += self._rest_of_cell(stream)
+                if quoted:
+                    block += rest_of_cell(block, lambda: self._rest_of_line(stream, 0))
                 yield block
 
     def open(self) -> Any:
@@ -85,14 +85,6 @@ class File:
         rest: bytes = stream.readline(MAX_LINE_BYTES + 1)
         if bytes_so_far + len(rest) > MAX_LINE_BYTES:
             raise self.error(f"has a line longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
-        return rest
-
-    def _rest_of_cell(self, stream: Any) -> bytes:
-        rest = b""
-        for _ in range(_MAX_LINES_IN_CELL):
-            rest += (line := self._rest_of_line(stream, 0))
-            if line.count(b'"') % 2 or len(rest) > MAX_LINE_BYTES:
-                break
         return rest
 
 

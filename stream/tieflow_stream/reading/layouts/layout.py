@@ -17,7 +17,7 @@ from tieflow_stream.reading.layouts.column_choice import (
 from tieflow_stream.reading.layouts.column_flags import DATE, ColumnFlag
 from tieflow_stream.reading.layouts.time_choice import choose_time_rules
 from tieflow_stream.reading.options import ReadOptions
-from tieflow_stream.reading.roles import CHECKIN_ROLES, Roles, header_key
+from tieflow_stream.reading.roles import CHECKIN_ROLES, FRIEND_ROLES, Roles, header_key
 from tieflow_stream.reading.values.timestamps import TimeRules
 
 _LIKE_A_PLACE = re.compile("place|venue|poi(?!nt)|spot|^loc(?!al)")
@@ -55,6 +55,8 @@ def choose_layout(
     place = _place_in_name(source, options.place_from_filename)
     sought = tuple(role for role in roles if not (place and role.name == "place"))
     positions = choose_columns(source, sought, flag, headerless)
+    if roles == FRIEND_ROLES and source.width == 2 and len(positions) < 2 and not options.columns:
+        positions = {"a": 0, "b": 1}
     if roles == CHECKIN_ROLES and source.header and not flag.listed:
         _check_place_columns(source, positions, flag, has_place=bool(place) or "place" in positions)
     optional = {"place"} if roles == CHECKIN_ROLES and {"lat", "lon"} <= positions.keys() else set()
@@ -95,7 +97,7 @@ def _check_place_columns(source: Input, positions: Positions, flag: ColumnFlag, 
             name = column_name(source, at)
             raise refusal(
                 source,
-                f"{name} may be the place; pass --columns place={name}, or --columns place= to use coordinates",
+                f"{name} may be the place; pass --columns place={name}, or place= to use coordinates",
             )
 
 

@@ -1,17 +1,16 @@
 """How one input's times are to be read: in which zone, and with the day or the month first."""
 
 import re
-from collections.abc import Iterable, Iterator
 from datetime import UTC
+from functools import partial
+from itertools import chain
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from tieflow_stream.reading.arrays import text_column, to_numpy
-from tieflow_stream.reading.formats.inputs import Input
+from tieflow_stream.reading.formats.inputs import Input, Job
 from tieflow_stream.reading.layouts.column_choice import column_name, mostly, refusal
 from tieflow_stream.reading.options import ReadOptions
+from tieflow_stream.reading.parallel import in_parallel
 from tieflow_stream.reading.rejects import shown
 from tieflow_stream.reading.roles import header_key
 from tieflow_stream.reading.values.identifiers import as_text
@@ -32,7 +31,7 @@ def choose_time_rules(source: Input, time: int, date: int | None, options: ReadO
             raise refusal(
                 source, f"time {shown(cells[0])} has no date; pass --columns date=COLUMN,time=COLUMN"
             )
-        if day_first is None and any(map(re.compile(EITHER_ORDER).match, cells)):
+        if day_first is None and any(map(EITHER_ORDER.match, cells)):
             day_first = _day_comes_first(source, dated, cells)
     if not (in_utc or options.timezone):
         _refuse_unknown_zone(source, time)
@@ -56,29 +55,25 @@ def _refuse_unknown_zone(source: Input, time: int) -> None:
 
 def _day_comes_first(source: Input, position: int, cells: list[str]) -> bool:
     """The whole input is asked, because one date in the other order puts all the rest in doubt."""
-    columns: Iterable[pa.Array] = (
-        _whole_column(source, position) if source.can_restart() else [text_column(cells)]
-    )
-    day_first = month_first = short_years = 0
-    for column in columns:
-        first, second, year = pc.extract_regex(column, EITHER_ORDER).drop_null().flatten()
-        first, second, year = (to_numpy(part.cast(pa.int64()), np.int64) for part in (first, second, year))
-        day_first += int(((first > 12) & (first <= 31) & (second <= 12)).sum())
-        month_first += int(((second > 12) & (second <= 31) & (first <= 12)).sum())
-        short_years += int((year < 100).sum())
-    example = shown(next(filter(re.compile(EITHER_ORDER).match, cells)))
+    texts = cells
+    if source.can_restart():
+        jobs = (partial(_distinct_dates, job, position) for job in source.jobs({position: None}))
+        texts = sorted(set(chain.from_iterable(in_parallel(jobs))))
+    dates = [match for match in map(EITHER_ORDER.match, texts) if match]
+    day_first = next((date for date in dates if int(date["second"]) <= 12 < int(date["first"]) <= 31), None)
+    month_first = next((date for date in dates if int(date["first"]) <= 12 < int(date["second"]) <= 31), None)
     if day_first and month_first:
-        cause = f"has {day_first:,} dates with the day first and {month_first:,} with the month first"
-    elif day_first and short_years:
-        cause = f"{example} could start with the day or, given --time-format, the year"
+        cause = f"has both {shown(day_first[0])} and {shown(month_first[0])}"
+    elif day_first and len(day_first["year"]) == 2:
+        cause = f"{shown(day_first[0])} could start with the day or, given --time-format, the year"
     elif day_first or month_first:
         return bool(day_first)
     else:
-        cause = f"{example} could start with the day or the month"
+        cause = f"{shown(next(filter(EITHER_ORDER.match, cells)))} could start with the day or the month"
     raise refusal(source, f"{cause}; pass --day-first or --month-first")
 
 
-def _whole_column(source: Input, position: int) -> Iterator[pa.Array]:
-    for job in source.jobs({position: None}):
-        for piece in job():
-            yield as_text(piece.columns[position])
+def _distinct_dates(job: Job, position: int) -> list[str]:
+    columns = (pc.utf8_ltrim_whitespace(as_text(piece.columns[position])) for piece in job())
+    starts = (pc.utf8_slice_codeunits(column, 0, len("31/12/2024")) for column in columns)
+    return [text for column in starts for text in column.unique().drop_null().to_pylist()]

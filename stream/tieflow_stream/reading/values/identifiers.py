@@ -12,8 +12,16 @@ from tieflow_stream.reading.arrays import keep_where, present, text_bytes, text_
 Faults = dict[int, str]
 
 _JUNK_ZEROS = 16
-# Brightkite's run of zeros, and the null of database dumps.
-_MISSING_ID = rf"^(0{{{_JUNK_ZEROS},}}|\\N)$"
+# Brightkite's run of zeros, the null of database dumps, and a spreadsheet's errors.
+_MISSING_ID = rf"^(0{{{_JUNK_ZEROS},}}|\\N|#N/A|#REF!|#VALUE!|#DIV/0!|#NAME\?)$"
+_DAMAGE = (
+    (ord("\0"), r"\x00", "holds a NUL byte"),
+    (
+        ord("+"),
+        r"^[1-9][.,]\d{2,5}E\+[1-9]\d$",
+        "has lost digits to a spreadsheet; export the column as text",
+    ),
+)
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -42,15 +50,16 @@ def read_ids(column: pa.Array, role: str, escaped: bool = False) -> tuple[pa.Arr
     texts = as_text(column)
     lengths, data = text_bytes(texts)
     # Looking at the bytes in bulk lets ordinary ids skip every per-value step.
-    plain = data.size and data.min() > ord(" ") and data.max() < 0x80 and not (data == ord("\\")).any()
+    plain = data.size and data.min() > ord("+") and data.max() < 0x80 and not (data == ord("\\")).any()
     if plain and not escaped and lengths.min() > 0 and lengths.max() < _JUNK_ZEROS:
         return texts, {}
     texts, faults = _trimmed(texts, role, MAX_ID_BYTES, escaped, trim=not plain)
     if not plain or to_mask(pc.starts_with(texts, "0" * _JUNK_ZEROS)).any():
         texts = keep_where(texts, ~to_mask(pc.match_substring_regex(texts, _MISSING_ID)))
-    if data.size and data.min() == 0:
-        damaged = np.flatnonzero(to_mask(pc.match_substring(texts, "\0")))
-        faults |= dict.fromkeys(damaged.tolist(), f"{role} holds a NUL byte")
+    for sign, pattern, cause in () if plain else _DAMAGE:
+        if (data == sign).any():
+            damaged = np.flatnonzero(to_mask(pc.match_substring_regex(texts, pattern)))
+            faults |= dict.fromkeys(damaged.tolist(), f"{role} {cause}")
     return texts, faults
 
 

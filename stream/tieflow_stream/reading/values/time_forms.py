@@ -31,10 +31,11 @@ _DAY_FIRST = rf"{_DAY}[-/.]{_MONTH}[-/.]{_ANY_YEAR}{_THEN_CLOCK}"
 _MONTH_FIRST = rf"{_MONTH}[-/.]{_DAY}[-/.]{_ANY_YEAR}{_THEN_CLOCK}"
 _OTHERS = (
     rf"(?:{_WEEKDAY} )?{_MONTH_NAME} +{_DAY} {_CLOCK} {_YEAR}",
-    rf"(?:{_WEEKDAY},? )?{_DAY}(?:st|nd|rd|th|\.)?[- /]{_MONTH_NAME},?[- /]{_ANY_YEAR}(?:(?::|,? +){_CLOCK})?",
+    rf"(?:{_WEEKDAY},? )?{_DAY}(?:st|nd|rd|th|\.)?[- /]{_MONTH_NAME},?[- /]{_ANY_YEAR}"
+    rf"(?:(?::|,? +){_CLOCK})?",
     rf"(?:{_WEEKDAY},? )?{_MONTH_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}{_THEN_CLOCK}",
-    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)[t_ ]?(?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d)"
-    rf"(?:\.(?P<fraction>\d+))?{_ZONE}?",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)[t_ ]?"
+    rf"(?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d)(?:\.(?P<fraction>\d+))?{_ZONE}?",
 )
 _DIRECTIVES = {
     "Y": _YEAR,
@@ -65,7 +66,7 @@ DATE_ALONE = re.compile(
 ENDS_IN_ZONE = re.compile(r"(?i):\d\d(\.\d+)? *(z|utc|gmt|[+-]\d)")
 
 # A date whose first two numbers could be day and month in either order.
-EITHER_ORDER = r"^\s*(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b"
+EITHER_ORDER = re.compile(r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)(?!\d)")
 
 
 @lru_cache

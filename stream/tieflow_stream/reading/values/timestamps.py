@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tieflow_state.durations import DAY_MS
 from tieflow_stream.ids import TRIMMED
-from tieflow_stream.reading.arrays import Integers, Mask, from_numpy, present, to_mask, to_numpy
+from tieflow_stream.reading.arrays import Integers, Mask, from_numpy, present, text_bytes, to_mask, to_numpy
 from tieflow_stream.reading.rejects import shown
 from tieflow_stream.reading.values.calendar_parts import assemble, zone_offsets
 from tieflow_stream.reading.values.identifiers import Faults, as_text
@@ -19,14 +19,17 @@ from tieflow_stream.times import EPOCH, EPOCH_SECONDS, MILLISECOND, UNITS_PER_SE
 UTC_MS = pa.timestamp("ms", "UTC")
 # What Arrow parses by itself, many times faster than a regular expression.
 NATIVE_TYPES = (UTC_MS, pa.timestamp("ms"), pa.timestamp("ns", "UTC"), pa.timestamp("ns"))
-NATIVE_NUMBERS = (pa.int64(), pa.float64())
+
 NUMBER_FORMATS = ("excel", "%s", *(f"epoch-{unit}" for unit in UNITS_PER_SECOND))
 
 # The years 1900 to 2199. Beyond them lie only placeholders such as 0001-01-01 and 9999-12-31.
 _EARLIEST_MS, _END_MS = -2_208_988_800_000, EPOCH_SECONDS.stop * 1000
 _EXCEL_DAYS_TO_1970 = 25_569
 # A spreadsheet's 1.28750E+09 has lost its last digits, so an exponent needs all ten before it.
-_EPOCH_NUMBER = r"^[+-]?(\d{1,19}([.,]\d*)?|\d[.,]\d{9,}[eE]\+?\d\d?)$"
+_EPOCH_NUMBERS = (
+    (r"^-?[1-8]?\d{1,18}$", pa.int64()),
+    (r"^-?(\d{1,19}[.,]\d*|\d[.,]\d{9,}[eE]\+?\d\d?)$", pa.float64()),
+)
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,23 @@ def read_times(column: pa.Array, rules: TimeRules) -> tuple[pa.Array, Faults]:
 
 
 def native_type(texts: pa.Array, rules: TimeRules) -> pa.DataType | None:
-    """The type to which Arrow itself can cast all of these texts, if there is one."""
-    numeric = rules.time_format in NUMBER_FORMATS
+    """The type to which Arrow itself can cast the first of these texts, if they are ISO 8601."""
     first = texts[0].as_py() if len(texts) else None
-    if first is None or (rules.time_format and not numeric):
+    if rules.time_format or first is None or first[4:5] != "-":
         return None
-    if numeric or first[4:5] != "-":
-        # Both also read forms that are no epoch: 0x10, 1.2875E+09 and 20240131180000.
-        compact = len(first.partition(".")[0]) == 14 and not numeric
-        plain = first.replace(".", "", 1).isdigit() and not compact
-        candidates = NATIVE_NUMBERS[1 if "." in first else 0 :] if plain else ()
-    else:
-        candidates = NATIVE_TYPES
-    return next((kind for kind in candidates if _casts(texts.slice(0, 64), kind)), None)
+    return next((kind for kind in NATIVE_TYPES if _casts(texts.slice(0, 64), kind)), None)
+
+
+def _number_type(texts: pa.Array, rules: TimeRules) -> pa.DataType | None:
+    """The type for texts that are all plain numbers, and not such as 20240131180000."""
+    lengths, data = text_bytes(texts)
+    if not data.size or data.min() < ord(".") or data.max() > ord("9"):
+        return None
+    if rules.time_format not in (None, *NUMBER_FORMATS):
+        return None
+    if data.min() > ord("."):
+        return None if (lengths == 14).any() else pa.int64()
+    return pa.float64() if lengths.max() < 18 and to_mask(pc.starts_with(texts, "1")).all() else None
 
 
 def _casts(texts: pa.Array, kind: pa.DataType) -> bool:
@@ -88,7 +95,7 @@ def _parse(column: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mask]:
     if numeric and (pa.types.is_integer(column.type) or column.type == pa.float64()):
         return _parse_numbers(column, rules)
     texts = as_text(column)
-    if (kind := native_type(texts, rules)) is not None:
+    if (kind := native_type(texts, rules) or _number_type(texts, rules)) is not None:
         try:
             return _parse(texts.cast(kind), rules)
         except pa.ArrowInvalid:
@@ -114,10 +121,10 @@ def _parse_texts(texts: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mas
         if not rows.size:
             return ms, zoned, readable
     if numeric or rules.time_format is None:
-        hit = to_mask(pc.match_substring_regex(texts, _EPOCH_NUMBER))
-        numbers = pc.replace_substring(texts.filter(from_numpy(hit)), ",", ".")
-        kind = pa.int64() if _casts(numbers, pa.int64()) else pa.float64()
-        ms[rows[hit]], zoned[rows[hit]], readable[rows[hit]] = _parse_numbers(numbers.cast(kind), rules)
+        for pattern, kind in _EPOCH_NUMBERS:
+            hit = to_mask(pc.match_substring_regex(texts, pattern))
+            numbers = pc.replace_substring(texts.filter(from_numpy(hit)), ",", ".").cast(kind)
+            ms[rows[hit]], zoned[rows[hit]], readable[rows[hit]] = _parse_numbers(numbers, rules)
     return ms, zoned, readable
 
 
