@@ -18,7 +18,8 @@ from tieflow_state.errors import BadInput
 from tieflow_stream.checkins import SCHEMA
 from tieflow_stream.reading import CheckinSource
 
-CSV = "user,place,time,lat,lon\n007,cafe,2024-01-31 18:00:00,40.5,-73.25\nZoë,12,2024-01-31 18:30:00,41.5,2.125\n"
+CSV = "user,place,time,lat,lon\n007,cafe,2024-01-31 18:00:00,40.5,-73.25\n"
+CSV += "Zoë,12,2024-01-31 18:30:00,41.5,2.125\n"
 ROWS = [("007", "cafe", 1706724000000, 40.5, -73.25), ("Zoë", "12", 1706725800000, 41.5, 2.125)]
 NAMES = ["user", "place", "time", "lat", "lon"]
 RECORDS = [dict(zip(NAMES, row, strict=True)) for row in ROWS]

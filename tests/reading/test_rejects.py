@@ -28,22 +28,21 @@ ODD_BUT_GOOD = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(30))
 def test_every_row_is_either_read_or_rejected_at_its_true_line(seed, save, tmp_path, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr(streams, "BLOCK_BYTES", rng.choice([200, 5_000, 60_000]))
     oddness = rng.choice([0.002, 0.1])
+    bad, odd = rng.sample(list(BAD), 1 + seed % len(BAD)), rng.sample(ODD_BUT_GOOD, 1 + seed % 3)
     parts, users, expected, line = ["A title\n\n", HEADER], [], [], 4
-    for number in range(5_000):
+    for number in range(3_000):
         if rng.random() < oddness:
-            part = rng.choice(list(BAD))
+            part = rng.choice(bad)
             expected.append((line, BAD[part]))
         elif rng.random() < oddness:
             part = rng.choice(["\n", ",,,\n", HEADER])
         else:
-            part = (rng.choice(ODD_BUT_GOOD) if rng.random() < oddness else "{},p,1706724000,\n").format(
-                number
-            )
+            part = (rng.choice(odd) if rng.random() < oddness else "{},p,1706724000,\n").format(number)
             users.append(str(number))
         parts.append(part)
         line += part.count("\n")

@@ -41,7 +41,22 @@ SPELLINGS = {
     "1706724000123999999": T + 123,
     "1.706724000000000000e+09": T,
 }
-NOT_TIMES = ["2024-02-30 10:00", "2024-01-31 25:00", "2024-01-31 18:00 CST", "2024-01-31 13:00 PM x", "18:00", "317", "45322.75", "20240131", "202401311800", "1.70672E+09", "0001-01-01 00:00:00", "0x65BA8AA0", "nan", ""]  # fmt: skip
+NOT_TIMES = [
+    "2024-02-30 10:00",
+    "2024-01-31 25:00",
+    "2024-01-31 18:00 CST",
+    "2024-01-31 13:00 PM x",
+    "18:00",
+    "317",
+    "45322.75",
+    "20240131",
+    "202401311800",
+    "1.70672E+09",
+    "0001-01-01 00:00:00",
+    "0x65BA8AA0",
+    "nan",
+    "",
+]
 
 
 @pytest.fixture
@@ -97,6 +112,13 @@ def test_a_time_format_settles_the_rest(text, time_format, expected, times):
 def test_a_mistaken_time_option_is_refused(options, times):
     with pytest.raises(BadInput, match=r"--time-format|time zone"):
         times("2024-01-31 18:00", **options)
+
+
+def test_dates_written_as_numbers_in_a_table_are_not_taken_for_seconds(read):
+    table = pa.table({"user": ["u"], "place": ["p"], "time": [20240131]})
+    with pytest.raises(BadInput, match="--time-format"):
+        read(table)
+    assert read(table, time_format="%Y%m%d") == [("u", "p", T - 18 * HOUR)]
 
 
 def test_one_late_date_tells_day_from_month_for_the_whole_file(times):
@@ -166,8 +188,17 @@ def test_a_year_of_wall_clock_times_matches_zoneinfo(zone):
 
 @pytest.mark.parametrize(
     "value",
-    [datetime(2024, 1, 31, 18, 0, 0, 999), datetime(1969, 1, 1, 0, 0, 0, 1500, UTC), date(2024, 1, 31), "2024-01-31T18:00+01:00", 0, 600.5, T, T / 1000 + 0.123],
-)  # fmt: skip
+    [
+        datetime(2024, 1, 31, 18, 0, 0, 999),
+        datetime(1969, 1, 1, 0, 0, 0, 1500, UTC),
+        date(2024, 1, 31),
+        "2024-01-31T18:00+01:00",
+        0,
+        600.5,
+        T,
+        T / 1000 + 0.123,
+    ],
+)
 def test_a_time_in_a_query_is_read_like_a_time_in_a_row(value, read):
     assert read([("u", "p", value)], timezone="Asia/Tokyo") == [("u", "p", time_ms(value, "Asia/Tokyo"))]
 

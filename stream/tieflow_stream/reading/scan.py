@@ -119,8 +119,8 @@ def _run(job: Job, layout: Layout) -> list[tuple[Piece, Converted]]:
     header = header_key("".join(layout.header)) if layout.header else None
     for piece in job():
         converted = convert(piece.columns, layout)
-        lines = piece.lines or range(piece.line_count)
-        faulty = [(lines[row], cause, piece.row_text(row)) for row, cause in converted.faults.items()]
+        lines = range(piece.line_count) if piece.lines is None else piece.lines
+        faulty = [(int(lines[row]), cause, piece.row_text(row)) for row, cause in converted.faults.items()]
         # Blank rows, rules and repeated headers hold no data, so nothing is lost with them.
         piece.broken = sorted(
             fault for fault in piece.broken + faulty if header_key(fault[2]) not in ("", header)

@@ -1,7 +1,7 @@
 """CSV and its relatives.
 
-Arrow parses each block. A block that it refuses, or whose rows are not one to a line, is cut down until
-the odd lines are found, and only those few are split in Python. So every line number is exact.
+Arrow parses each block. A block that it refuses or might misread is cut down until the odd lines are
+found, and only those few are split in Python. Either way every line number is exact.
 """
 
 import io
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from tieflow_stream.reading.arrays import single_chunk
+from tieflow_stream.reading.arrays import Integers, single_chunk
 from tieflow_stream.reading.formats.dialects import DELIMITERS, Head
 from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted, columns_of, sample_cells
 from tieflow_stream.reading.formats.quoting import rest_of_cell
@@ -61,22 +61,58 @@ class DelimitedInput(Input):
         return [self._parse_exactly(block, wanted)]
 
     def _parse_with_arrow(self, block: bytes, wanted: Wanted) -> Piece | None:
+        misfits: list[csv.InvalidRow] = []
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            misfits.append(row)
+            # Extra cells that are all empty do no harm, which only the exact way can tell.
+            ends_empty = row.text.rstrip(' "').endswith(self._dialect.separator)
+            return "error" if row.actual_columns > self.width and ends_empty else "skip"
+
         types = {str(position): kind or pa.string() for position, kind in wanted.items()}
         names = [str(position) for position in range(self.width)]
         try:
             table = csv.read_csv(
                 pa.BufferReader(block),
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-                csv.ParseOptions(delimiter=self._dialect.separator, ignore_empty_lines=False),
+                csv.ParseOptions(
+                    delimiter=self._dialect.separator,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside if _is_utf8(block) else None,
+                ),
                 csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[""]),
             )
         except pa.ArrowInvalid:
             return None
-        if (b'"' in block or b"\r" in block) and table.num_rows != line_count(block):
+        bounds = self._record_bounds(block, table.num_rows + len(misfits))
+        if bounds is None:
             return None
+        broken = [
+            (int(bounds[row.number - 1]), self._misfit(row.actual_columns), row.text) for row in misfits
+        ]
+        records = np.delete(np.arange(len(bounds) - 1), [row.number - 1 for row in misfits])
         lines = cache(partial(block.split, b"\n"))
+
+        def text(row: int) -> str:
+            own_lines = lines()[bounds[records[row]] : bounds[records[row] + 1]]
+            return b"\n".join(own_lines).decode(errors="replace").rstrip("\r")
+
         columns = {position: single_chunk(table[str(position)]) for position in wanted}
-        return Piece(columns, table.num_rows, lambda row: lines()[row].decode(errors="replace").rstrip("\r"))
+        return Piece(columns, int(bounds[-1]), text, bounds[records], broken)
+
+    def _record_bounds(self, block: bytes, count: int) -> Integers | None:
+        """The first line of each of `count` records and the line after the last, if they can be told."""
+        if (b'"' not in block and b"\r" not in block) or count == line_count(block):
+            return np.arange(count + 1)
+        data = np.frombuffer(block.removesuffix(b"\n") + b"\n", np.uint8)
+        line_ends = np.flatnonzero(data == ord("\n"))
+        closed = np.flatnonzero(data == ord('"')).searchsorted(line_ends) % 2 == 0
+        if self._dialect.separator == "\t" or closed.sum() != count or not closed[-1]:
+            return None
+        return np.concatenate([[0], np.flatnonzero(closed) + 1])
+
+    def _misfit(self, cell_count: int) -> str:
+        return f"expected {self.width} cells, found {cell_count}"
 
     def _parse_exactly(self, block: bytes, wanted: Wanted) -> Piece:
         lines = block.removesuffix(b"\n").decode(errors="surrogateescape").split("\n")
@@ -88,7 +124,7 @@ class DelimitedInput(Input):
             if cells is None:
                 broken.append((line, "a quoted cell is not closed properly", text))
             elif len(cells) < self.width or "".join(cells[self.width :]).strip():
-                broken.append((line, f"expected {self.width} cells, found {len(cells)}", text))
+                broken.append((line, self._misfit(len(cells)), text))
             elif not text.isascii() and any(_UNDECODED.search(cells[position]) for position in wanted):
                 broken.append((line, f"the text {NOT_UTF8}", text))
             else:
@@ -102,10 +138,21 @@ def line_count(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) + (not block.endswith(b"\n"))
 
 
-def _matches(block: bytes, pattern: str) -> bool:
+def _one_value(block: bytes) -> pa.Array:
     offsets = pa.py_buffer(np.array([0, len(block)], np.int32))
-    whole = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(block)])
-    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(block)])
+
+
+def _matches(block: bytes, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(_one_value(block), pattern)[0].as_py())
+
+
+def _is_utf8(block: bytes) -> bool:
+    try:
+        _one_value(block).cast(pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _cut(block: bytes) -> list[bytes]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from tieflow_stream.reading.arrays import text_column
+from tieflow_stream.reading.arrays import Integers, text_column
 
 SAMPLE_ROWS = 200
 PIECE_ROWS = 65_536
@@ -23,7 +23,7 @@ class Piece:
     line_count: int
     row_text: Callable[[int], str]
     # The line of each row, where that is not simply the row's number.
-    lines: Sequence[int] | None = None
+    lines: Sequence[int] | Integers | None = None
     # The line, cause and text of each line that did not even split into columns.
     broken: list[tuple[int, str, str]] = field(default_factory=list)
 

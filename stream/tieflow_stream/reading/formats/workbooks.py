@@ -2,6 +2,7 @@
 
 import re
 import warnings
+import zlib
 from datetime import datetime, time, timedelta
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -43,7 +44,7 @@ def _load(file: File, wanted: str | None) -> dict[str, Sheet]:
                 if (sheet.title == wanted if wanted else sheet.sheet_state == "visible")
             ]
             return {sheet.title: rows for sheet in chosen if any(map(any, rows := _cells(sheet)))}
-    except (BadZipFile, KeyError, OSError, ParseError):
+    except (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, ParseError, zlib.error):
         raise file.error(
             "is a zip archive, not a readable xlsx workbook; unpack it, or save it as CSV"
         ) from None

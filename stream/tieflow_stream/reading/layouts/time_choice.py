@@ -7,6 +7,7 @@ from itertools import chain
 
 import pyarrow.compute as pc
 
+from tieflow_stream.reading.formats.frames import TableInput
 from tieflow_stream.reading.formats.inputs import Input, Job
 from tieflow_stream.reading.layouts.column_choice import column_name, mostly, refusal
 from tieflow_stream.reading.options import ReadOptions
@@ -36,7 +37,9 @@ def choose_time_rules(source: Input, time: int, date: int | None, options: ReadO
     if not (in_utc or options.timezone):
         _refuse_unknown_zone(source, time)
     zone = UTC if in_utc else zone_named(options.timezone)
-    return TimeRules(options.time_format, day_first, zone, options.clock_change, source.in_memory)
+    # A table, like a file, may hold anything; Python rows were written for tieflow.
+    small_epochs = source.in_memory and not isinstance(source, TableInput)
+    return TimeRules(options.time_format, day_first, zone, options.clock_change, small_epochs)
 
 
 def _refuse_unknown_zone(source: Input, time: int) -> None:

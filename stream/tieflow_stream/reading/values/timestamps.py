@@ -25,6 +25,7 @@ NUMBER_FORMATS = ("excel", "%s", *(f"epoch-{unit}" for unit in UNITS_PER_SECOND)
 # The years 1900 to 2199. Beyond them lie only placeholders such as 0001-01-01 and 9999-12-31.
 _EARLIEST_MS, _END_MS = -2_208_988_800_000, EPOCH_SECONDS.stop * 1000
 _EXCEL_DAYS_TO_1970 = 25_569
+_SLOW_PATH_ROWS = 8192
 # A spreadsheet's 1.28750E+09 has lost its last digits, so an exponent needs all ten before it.
 _EPOCH_NUMBERS = (
     (r"^-?[1-8]?\d{1,18}$", pa.int64()),
@@ -99,7 +100,12 @@ def _parse(column: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mask]:
         try:
             return _parse(texts.cast(kind), rules)
         except pa.ArrowInvalid:
-            pass
+            # A few odd rows should not slow the others down, so the parts without one get another try.
+            if len(texts) > _SLOW_PATH_ROWS:
+                step = len(texts) // 8
+                parts = [_parse(texts.slice(start, step), rules) for start in range(0, len(texts), step)]
+                ms, zoned, readable = map(np.concatenate, zip(*parts, strict=True))
+                return ms, zoned, readable
     return _parse_texts(pc.utf8_trim(texts, TRIMMED), rules)
 
 
