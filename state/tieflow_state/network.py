@@ -1,0 +1,158 @@
+"""Every tie, influence or doublet of a history, a chunk at a time. There is always a first chunk."""
+
+import logging
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from tieflow_state.arrays import Array
+from tieflow_state.compiler import kernel
+from tieflow_state.doublets import find_contacts, in_company, list_doublets
+from tieflow_state.history import History
+from tieflow_state.parameters import Limits, Scoring
+from tieflow_state.scores import INFLUENCE, TIE, grace_ms, sum_influences, sum_ties
+from tieflow_state.spool import select
+from tieflow_state.timeline import Timeline
+
+CHUNK_ROWS = 1 << 20
+_LONG_RUN_DOUBLETS = 500_000_000
+
+
+class Network:
+    def __init__(self, history: History, weights: Array | None = None) -> None:
+        """`weights` are per place, in place of exp(-entropy)."""
+        self.history = history
+        self.limits = history.parameters.limits
+        self.weights = np.exp(-history.entropies) if weights is None else weights
+
+    @cached_property
+    def meetings(self) -> Timeline:
+        """The check-ins that matter to co-occurrences."""
+        history = self.history
+        return self._timeline(in_company(history.offsets, history.times_ms, self.limits.window_ms))
+
+    @cached_property
+    def visits(self) -> Timeline:
+        """The check-ins that matter to doublets."""
+        return self._timeline(np.repeat(self.history.heads["visitors"] > 1, np.diff(self.history.offsets)))
+
+    @cached_property
+    def peaks(self) -> Array:
+        return self.meetings.peaks()
+
+    def peak_squares(self, leaving_out: Array | None = None) -> int:
+        """The squared GEOSO distance of strangers, but for the places with the given digests."""
+        peaks = (
+            self.peaks
+            if leaving_out is None
+            else self.peaks[~np.isin(self.history.place_digests, leaving_out)]
+        )
+        return int(peaks @ peaks)
+
+    def ties(self, scoring: Scoring, both_ways: bool = False, geoso: bool = False) -> Iterator[Array]:
+        """`TIE`s by user. Each pair comes once, with the lesser user first, unless `both_ways`."""
+        timeline = self._announced(self.meetings, self.limits.window_ms)
+        peaks = self.peaks if geoso else np.zeros(timeline.place_count, np.int64)
+        own, scratch, user = timeline.rows_by_user, timeline.scratch(), 0
+        while True:
+            ties = np.empty(CHUNK_ROWS + timeline.user_count, TIE)
+            user, count = _ties(
+                timeline.checkins, own.offsets, own.values, self.limits, *scratch,
+                user, both_ways, self.weights, peaks, float(scoring.q), ties,
+            )  # fmt: skip
+            yield ties[:count]
+            if user == timeline.user_count:
+                return
+
+    def influences(self, scoring: Scoring) -> Iterator[Array]:
+        """`INFLUENCE`s by leader, who is the `user`."""
+        timeline = self._announced(self.visits, self.limits.span_ms)
+        own, scratch, user = timeline.rows_by_user, timeline.scratch(), 0
+        while True:
+            influences = np.empty(CHUNK_ROWS + timeline.user_count, INFLUENCE)
+            user, count = _influences(
+                timeline.checkins, own.offsets, own.values, self.limits, *scratch,
+                user, self.weights, grace_ms(scoring, self.limits), float(scoring.epsilon), influences,
+            )  # fmt: skip
+            yield influences[:count]
+            if user == timeline.user_count:
+                return
+
+    def doublets(self) -> Iterator[tuple[Array, Array]]:
+        """The leader's and the follower's `CHECKIN` of every doublet."""
+        return self._listed(self.visits, self.limits.span_ms)
+
+    def cooccurrences(self) -> Iterator[tuple[Array, Array]]:
+        """The earlier and the later `CHECKIN` of every co-occurrence."""
+        for earlier, later in self._listed(self.meetings, self.limits.window_ms):
+            once = (earlier["time"] < later["time"]) | (earlier["user"] < later["user"])
+            yield earlier[once], later[once]
+
+    def _listed(self, timeline: Timeline, reach_ms: int) -> Iterator[tuple[Array, Array]]:
+        checkins, row = self._announced(timeline, reach_ms).checkins, 0
+        # One check-in leads at most two of each other visitor's: one at the same instant and the next.
+        found = np.empty((CHUNK_ROWS + 2 * timeline.user_count, 2), np.int64)
+        while True:
+            count, row = list_doublets(checkins, row, reach_ms, found)
+            yield checkins.take(found[:count, 0]), checkins.take(found[:count, 1])
+            if row == len(checkins):
+                return
+
+    def _timeline(self, kept: Array) -> Timeline:
+        history = self.history
+        offsets, (times, users) = select(history.offsets, kept, history.times_ms, history.users)
+        return Timeline.build(offsets, times, users, len(history.user_ids), self.limits)
+
+    def _announced(self, timeline: Timeline, reach_ms: int) -> Timeline:
+        visitors, checkins = self.history.heads["visitors"], self.history.heads["checkins"]
+        if checkins @ visitors > _LONG_RUN_DOUBLETS:
+            doublets = _doublet_bound(timeline.checkins, visitors.copy(), reach_ms)
+            if doublets > _LONG_RUN_DOUBLETS:
+                logging.getLogger("tieflow").warning(
+                    f"crowded places hold up to {doublets:,} doublets, so this will take long; "
+                    "`pair` and `top USER` stay quick"
+                )
+        return timeline
+
+
+@kernel
+def _ties(
+    timeline: Array, offsets: Array, by_user: Array, limits: Limits, slots: Array, contacts: Array,
+    user: int, both_ways: bool, weights: Array, peaks: Array, q: float, ties: Array,
+) -> tuple[int, int]:  # fmt: skip
+    count, user_count = 0, len(offsets) - 1
+    while user < user_count and count + user_count <= len(ties):
+        own_rows = by_user[offsets[user] : offsets[user + 1]]
+        found = find_contacts(timeline, own_rows, limits, limits.window_ms, True, slots, contacts)
+        count += sum_ties(
+            user, contacts[:found], -1 if both_ways else user, weights, peaks, q, slots, ties[count:]
+        )
+        user += 1
+    return user, count
+
+
+@kernel
+def _influences(
+    timeline: Array, offsets: Array, by_user: Array, limits: Limits, slots: Array, contacts: Array,
+    user: int, weights: Array, grace_ms: int, epsilon: float, influences: Array,
+) -> tuple[int, int]:  # fmt: skip
+    count, user_count = 0, len(offsets) - 1
+    while user < user_count and count + user_count <= len(influences):
+        own_rows = by_user[offsets[user] : offsets[user + 1]]
+        found = find_contacts(timeline, own_rows, limits, limits.span_ms, False, slots, contacts)
+        count += sum_influences(
+            user, contacts[:found], True, weights, grace_ms, epsilon, slots, influences[count:]
+        )
+        user += 1
+    return user, count
+
+
+@kernel
+def _doublet_bound(timeline: Array, visitors: Array, reach_ms: int) -> int:
+    bound = start = 0
+    for row, checkin in enumerate(timeline):
+        while timeline[start].place != checkin.place or timeline[start].time < checkin.time - reach_ms:
+            start += 1
+        bound += min(row - start, visitors[checkin.place] - 1)
+    return bound

@@ -1,0 +1,151 @@
+"""The per-place agents: from a place as stored and its new check-ins, to the commit that updates it.
+
+The agents of many places run together, over columns. They keep nothing between batches.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tieflow_state.archive import Archive
+from tieflow_state.arrays import EARLIEST, Array, Ragged
+from tieflow_state.backends.interface import Commit, Write
+from tieflow_state.compiler import kernel
+from tieflow_state.digests import new_token, require_same_ids
+from tieflow_state.pages import Records, compact, encode
+from tieflow_state.parameters import Limits, Period
+from tieflow_state.places import Labels, Places
+from tieflow_state.shard import PLACES, Fetched, Shard
+from tieflow_state.timeline import TIME, USER, peaks_of
+from tieflow_stream.arrivals import Arrivals, keep_later
+from tieflow_stream.counting import FIRST_VISIT, REPEAT, count_in
+from tieflow_stream.sealing import must_seal, seal
+
+Observer = Callable[[Archive, Ragged], list[Write]]
+"""Given places as they were and each one's new rows, returns writes whose `page` is a place's position."""
+
+
+@dataclass(slots=True)
+class Update:
+    commit: Commit
+    page_offsets: Array
+    """Page i of the commit holds the places from `page_offsets[i]` to `page_offsets[i + 1]`."""
+    first_visitors: Array
+    """Positions in `Arrivals.users` of those who are new to a place."""
+    first_visited: Array
+    """The digest of that place."""
+
+
+def update_places(
+    shard: Shard, fetched: Fetched, arrivals: Arrivals, limits: Limits, observer: Observer | None = None
+) -> Update:
+    """The commit that adds `arrivals` to the places in `fetched`."""
+    places = Places.of(fetched.records)
+    require_same_ids(places.ids, arrivals.places.text)
+    before = tallies(places.heads)
+    archive = Archive(shard, places)
+    rows = Ragged(arrivals.rows.offsets, arrivals.rows.values.copy())
+    rows.values[:, USER] = arrivals.users.digests[rows.values[:, USER]]
+
+    kinds = count_in(places, _sealed_rows(archive, rows), rows)
+    fresh = rows.where(kinds != REPEAT)
+    writes = observer(archive, fresh) if observer else []
+    text = _describe(places, arrivals)
+    windows = places.windows.merge(fresh)
+
+    sealing = must_seal(places.heads, windows)
+    starts, stops = fresh.offsets[:-1].copy(), fresh.offsets[1:].copy()
+    for place in sealing.nonzero()[0].tolist():
+        sealed_count, sealed_writes = seal(shard, places, place, windows[place], limits)
+        writes += sealed_writes
+        starts[place], stops[place] = windows.offsets[place : place + 2] + len(fresh.values)
+        starts[place] += sealed_count
+    unsealed = places.heads["sealed"] == 0
+    places.heads["peak"] = peaks_of(windows, limits, among=unsealed)
+    # An entry adds the new rows to a window, or replaces a window that was cut short.
+    entered = Ragged(fresh.offsets, np.concatenate([fresh.values, windows.values])).spans(starts, stops)
+
+    commit = _commit(shard, fetched, text, entered, sealing, writes)
+    commit.counters = {
+        shard.key(name): np.add.reduceat(tally - before[name], fetched.page_offsets[:-1]).tolist()
+        for name, tally in tallies(places.heads).items()
+    }
+    if len(fresh.values):
+        commit.maxima = {shard.key("latest"): int(fresh.values[:, TIME].max())}
+    firsts = arrivals.rows.where(kinds == FIRST_VISIT)
+    visitors = firsts.values[:, USER].astype(np.int32)
+    return Update(commit, fetched.page_offsets, visitors, places.digests.repeat(firsts.lengths))
+
+
+def tallies(heads: Array) -> dict[str, Array]:
+    """What each place adds to its shard's counters."""
+    return {
+        "checkins": heads["checkins"].copy(),
+        "places": (heads["checkins"] > 0).astype(np.int64),
+        "peak_squares": heads["peak"].astype(np.int64) ** 2,
+    }
+
+
+def _sealed_rows(archive: Archive, rows: Ragged) -> Ragged:
+    """The sealed rows that tell whether each new row is a repeat, and how often its user came before."""
+    heads = archive.places.heads
+    sealed = heads["sealed"].nonzero()[0]
+    if not len(sealed):
+        return Ragged.blank(len(heads), 3)
+    arriving = rows.take(sealed)
+    owners, times = sealed[arriving.owners], arriving.values[:, TIME]
+    known, _ = archive.bucket_rows(archive.buckets_of(owners, arriving.values[:, USER].copy()))
+    late = (heads["tabled"][owners] == 1) & (times < heads["sealed_until"][owners])
+    if late.any():
+        # A pair table keeps few rows in its buckets, so a late repeat shows only in the segments.
+        segments = archive.segment_rows(
+            np.unique(owners[late]), Period(times[late].min(), times[late].max() + 1)
+        )
+        known = known.merge(Ragged(segments.offsets, np.pad(segments.values, [(0, 0), (0, 1)])))
+    return known
+
+
+def _describe(places: Places, arrivals: Arrivals) -> Ragged:
+    """Update the places' coordinates, and return their ids with their updated labels."""
+    heads, unseen = places.heads, places.versions == 0
+    heads["lat"][unseen], heads["lon"][unseen], heads["located_at"][unseen] = np.nan, np.nan, EARLIEST
+    if arrivals.locations is not None:
+        _locate(heads, arrivals.locations)
+    labels = places.packed_labels
+    heads["id_bytes"] = arrivals.places.text.lengths
+    if arrivals.labels is None and not len(labels.values):
+        return arrivals.places.text
+    packed = labels.to_bytes()
+    if arrivals.labels is not None:
+        packed = [
+            Labels.unpack(old).merge(new).pack() for old, new in zip(packed, arrivals.labels, strict=True)
+        ]
+    return Ragged.of_bytes(list(map(bytes.__add__, arrivals.places.text.to_bytes(), packed)))
+
+
+@kernel
+def _locate(heads: Array, locations: Array) -> None:
+    for place, location in enumerate(locations):
+        keep_later(heads, place, location.located_at, location.lat, location.lon)
+
+
+def _commit(
+    shard: Shard, fetched: Fetched, text: Ragged, rows: Ragged, replaces: Array, writes: list[Write]
+) -> Commit:
+    stored, version = fetched.records, new_token()
+    entries = Records(
+        stored.digests, stored.counters, text, rows, np.full(len(rows), version), stored.entries
+    )
+    values = encode(entries, replaces, fetched.page_offsets)
+    # Every entry repeats the head, so a page is rewritten once those outweigh the rows.
+    wasteful = (stored.entries > 5 + stored.rows.lengths // 8) | (replaces & (stored.versions != 0))
+    appends = ~np.logical_or.reduceat(wasteful, fetched.page_offsets[:-1])
+    if rewritten := (~appends).nonzero()[0].tolist():
+        logs = [fetched.pages[page] + values[page] for page in rewritten]
+        compacted = compact(PLACES, logs, shard.guard.place_pages, version)
+        for page, value in zip(rewritten, compacted.values(), strict=True):
+            values[page] = value
+    pages = fetched.page_offsets.searchsorted([write.page for write in writes], "right") - 1
+    writes = [Write(*write[:3], page) for write, page in zip(writes, pages.tolist(), strict=True)]
+    return Commit({}, fetched.keys, values, appends.tobytes(), fetched.versions, writes=writes)

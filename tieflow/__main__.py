@@ -1,0 +1,3 @@
+from tieflow.cli import main
+
+main()

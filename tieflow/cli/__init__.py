@@ -1,0 +1,63 @@
+"""The `tieflow` command. Each command is a function in a module that is quick to import."""
+
+import gc
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from tieflow.cli.flags import with_flag_groups
+from tieflow.cli.output import as_text
+from tieflow_state.errors import TieflowError
+
+# Per help panel, each command's module. The function has the command's name.
+COMMANDS = {
+    "Get check-ins in": {"demo": "demo", "replay": "replay"},
+    "Ask": {"pair": "queries", "top": "queries", "place": "queries", "export": "export"},
+    "Look after a store": {"status": "stores", "drop": "stores"},
+}
+
+
+def application(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_tieflow)
+    for panel, commands in COMMANDS.items():
+        for name, module in commands.items():
+            if only in (None, name):
+                command = getattr(import_module(f"tieflow.cli.{module}"), name)
+                if isinstance(command, typer.Typer):
+                    app.add_typer(command, name=name, rich_help_panel=panel, no_args_is_help=True)
+                else:
+                    app.command(name, rich_help_panel=panel)(with_flag_groups(command))
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tieflow {version('tieflow')}")
+        raise typer.Exit
+
+
+def _tieflow(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Who knows whom and who follows whom, from check-ins alone."""
+
+
+def main() -> None:
+    # Start-up makes many objects and no garbage.
+    gc.set_threshold(200_000)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("tieflow").setLevel(logging.INFO)
+    known = [name for commands in COMMANDS.values() for name in commands if [name] == sys.argv[1:2]]
+    try:
+        application(*known)(prog_name="tieflow")
+    except TieflowError as error:
+        sys.exit(f"tieflow: {as_text(str(error))}")
+    finally:
+        gc.freeze()

@@ -1,0 +1,55 @@
+"""`tieflow replay`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tieflow.cli.flags import AsJson, CreationFlags, StoreFlags
+from tieflow.cli.output import fields_of, note, print_fields, print_json, progress
+from tieflow.cli.reading import ReadFlags
+from tieflow_state.errors import EmptyStore
+
+
+def replay(
+    files: Annotated[list[str], Argument(help="Files or globs of check-ins, in any order; - is stdin.")],
+    store: StoreFlags,
+    creation: CreationFlags,
+    reading: ReadFlags,
+    venues: Annotated[
+        str | None, Option(help="Names, coordinates and categories of places.", metavar="FILE")
+    ] = None,
+    speed: Annotated[
+        str | None, Option(help="Play in time order, this much faster than life.", metavar="3600x")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add check-ins from files to a store. Repeats change nothing, so it is safe to run again."""
+    from tieflow_stream.pacing import speed_factor
+    from tieflow_stream.reading import CheckinSource, read_venues
+    from tieflow_stream.replay import replay
+
+    factor = None if speed is None else speed_factor(speed)
+    with store.open(creation) as client:
+        with suppress(EmptyStore):
+            if held := client.store.read(
+                lambda view: sum(shard.counts("checkins")[0] for shard in view.shards)
+            ):
+                note(f"adding to {client.store.name}, which holds {held:,} check-ins")
+        listed = None if venues is None else read_venues(venues)
+        with progress("reading"):
+            source = CheckinSource(files, reading.options())
+        for reject in source.first_rejects:
+            note(f"rejected {reject}")
+        with client.writer(listed) as writer, progress("writing", source.accepted) as advance:
+            counts = fields_of(replay(source, writer, factor, advance))
+    if as_json:
+        print_json(counts | {"first_rejects": [reject._asdict() for reject in source.first_rejects]})
+    else:
+        print_fields(
+            {
+                name: count
+                for name, count in counts.items()
+                if name != "first_rejects" and (count or name != "erased")
+            }
+        )

@@ -1,0 +1,241 @@
+"""The Python API: `tieflow.open` and the object that it gives."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
+
+from tieflow import rankings, reports
+from tieflow.pairs import Pair, require_two, score_pair
+from tieflow.query import Query, QueryOptions
+from tieflow_state.durations import Duration, duration_ms
+from tieflow_state.errors import BadInput, UnknownUser
+from tieflow_state.neighbourhood import Neighbourhood
+from tieflow_state.parameters import ALL_TIME
+from tieflow_state.peaks import Peaks
+from tieflow_state.store import Store, View
+from tieflow_stream.ids import clean_id
+from tieflow_stream.times import Time, time_ms
+
+# Queries start faster without Arrow and the readers, so those are imported where they are used.
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from tieflow.tables import Kind
+    from tieflow_state.history import History
+    from tieflow_stream.agents import Observer
+    from tieflow_stream.reading import Source
+    from tieflow_stream.replay import Replayed
+    from tieflow_stream.writer import Writer
+
+Id = str | int
+Result = TypeVar("Result")
+
+
+def open(
+    store: str | os.PathLike[str] | None = None,
+    namespace: str = "default",
+    *,
+    window: Duration | None = None,
+    half_life: Duration | None = None,
+    span: Duration | None = None,
+    resolution: Duration | None = None,
+    shards: int | None = None,
+    scheme: str | None = None,
+) -> "Client":
+    """Open a Redis URL, a file or `":memory:"`; by default $TIEFLOW_STORE, or else `tieflow.db`.
+
+    The first write creates the store with the given parameters. Later writes must agree with them.
+    """
+    durations = {"window_ms": window, "half_life_ms": half_life, "span_ms": span, "resolution_ms": resolution}
+    parameters = {name: duration_ms(value) for name, value in durations.items() if value is not None}
+    if shards is not None:
+        parameters["shards"] = shards
+    location = os.environ.get("TIEFLOW_STORE", "tieflow.db") if store is None else os.fspath(store)
+    return Client(Store(location, namespace), parameters, scheme)
+
+
+class Client:
+    """One data set. Queries may come from several threads, and run while others write."""
+
+    def __init__(self, store: Store, parameters: dict[str, int], scheme: str | None) -> None:
+        self.store = store
+        self._parameters = parameters
+        self._scheme = scheme
+        self._peaks = Peaks()
+
+    def ingest(
+        self,
+        source: "Source",
+        *,
+        venues: "Source | None" = None,
+        speed: str | float | None = None,
+        **reading: Any,
+    ) -> "Replayed":
+        """Add check-ins from paths, a pandas, polars or Arrow table, or (user, place, time) tuples.
+
+        `reading` takes the fields of `ReadOptions`, such as `columns` and `timezone`.
+        """
+        from tieflow_stream.pacing import speed_factor
+        from tieflow_stream.reading import CheckinSource, ReadOptions, read_venues
+        from tieflow_stream.replay import replay
+
+        factor = None if speed is None else speed_factor(speed)
+        checkins = CheckinSource(source, ReadOptions(**reading))
+        with self.writer(None if venues is None else read_venues(venues)) as writer:
+            return replay(checkins, writer, factor)
+
+    def writer(self, venues: "pa.Table | None" = None, observer: "Observer | None" = None) -> "Writer":
+        from tieflow_stream.writer import Writer
+
+        return Writer(self.store, self._parameters, self._scheme, venues, observer)
+
+    def pair(
+        self, a: Id, b: Id, *, geoso: bool = False, explain: bool = False, **options: Unpack[QueryOptions]
+    ) -> Pair:
+        """The scores of any two known users. `explain` adds what each place contributed."""
+        ids, query = require_two(clean_id(a), clean_id(b)), Query.of(options)
+        return self._around(
+            ids, query, geoso, lambda _, around: score_pair(ids, around, query, geoso, explain)
+        )
+
+    def pairs(
+        self, many: Iterable[tuple[Id, Id]], *, geoso: bool = False, **options: Unpack[QueryOptions]
+    ) -> list[Pair | UnknownUser | BadInput]:
+        """`pair` of each, in order. A pair that cannot be scored gets its error as its item."""
+        Query.of(options)
+        results: list[Pair | UnknownUser | BadInput] = []
+        for a, b in many:
+            try:
+                results.append(self.pair(a, b, geoso=geoso, **options))
+            except (UnknownUser, BadInput) as error:
+                results.append(error)
+        return results
+
+    @overload
+    def top(
+        self, user: Id, by: rankings.By = "ebm", k: int = 10, **options: Unpack[QueryOptions]
+    ) -> list[rankings.RankedUser]: ...
+
+    @overload
+    def top(
+        self, user: None = None, by: rankings.By = "ebm", k: int = 10, **options: Unpack[QueryOptions]
+    ) -> list[rankings.RankedUser] | list[rankings.RankedPair]: ...
+
+    def top(
+        self, user: Id | None = None, by: rankings.By = "ebm", k: int = 10, **options: Unpack[QueryOptions]
+    ) -> list[rankings.RankedUser] | list[rankings.RankedPair]:
+        """A user's closest ties, leaders or followers. With no user, those of the whole store."""
+        rankings.check_ranking(by, k)
+        query = Query.of(options)
+        if user is not None:
+            return self._around(
+                [clean_id(user)],
+                query,
+                by == "geoso_distance",
+                lambda view, around: rankings.top_of_user(view, around, by, k, query.scoring),
+            )
+        from tieflow_state.network import Network
+
+        rank = rankings.top_users if by in ("leaders", "followers") else rankings.top_pairs
+        return rank(Network(self.history(**options)), by, k, query.scoring)
+
+    def place(self, place: Id, at: Time | None = None) -> reports.Place:
+        """A place's counts and entropy, and who is there `at` a time or else at the latest check-in."""
+        at_ms = None if at is None else time_ms(at)
+        return self.store.read(lambda view: reports.report_place(view, clean_id(place), at_ms))
+
+    def status(self) -> reports.Status:
+        return self.store.read(lambda view: reports.report_status(self.store, view))
+
+    def history(self, **options: Unpack[QueryOptions]) -> "History":
+        from tieflow_state.history import History
+
+        return History.load(self.store, Query.of(options).period)
+
+    def export(self, kind: "Kind", out: str | os.PathLike[str], **options: Any) -> int:
+        """Write a table to a .parquet, .csv or .graphml file, in bounded memory. Returns its row count."""
+        from tieflow import exporting
+
+        exporting.check_target(kind, Path(out))
+        return exporting.write(kind, iter(self._batches(kind, **options)), Path(out))
+
+    def ties(self, **options: Any) -> "pa.Table":
+        """Every pair that met. Takes `min`, `top_per_user`, `every`, `geoso` and the query options."""
+        return self._table("ties", options)
+
+    def influence(self, **options: Any) -> "pa.Table":
+        """Every leader's influence on each follower. Takes the options of `ties`, but for `geoso`."""
+        return self._table("influence", options)
+
+    def places(self, **options: Any) -> "pa.Table":
+        return self._table("places", options)
+
+    def checkins(self, **options: Any) -> "pa.Table":
+        return self._table("checkins", options)
+
+    def cooccurrences(self, **options: Any) -> "pa.Table":
+        return self._table("cooccurrences", options)
+
+    def doublets(self, **options: Any) -> "pa.Table":
+        return self._table("doublets", options)
+
+    def drop(self) -> None:
+        """Remove this namespace, and nothing else."""
+        self.store.drop()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<tieflow {self.store.name}>"
+
+    def _around(
+        self, ids: list[str], query: Query, geoso: bool, answer: Callable[[View, Neighbourhood], Result]
+    ) -> Result:
+        def read(view: View) -> Result:
+            around = Neighbourhood.read(view, ids, query.period, self._peaks if geoso else None)
+            if geoso and query.period != ALL_TIME:
+                from tieflow_state.history import History
+                from tieflow_state.network import Network
+
+                elsewhere = Network(History.load(self.store, query.period)).peak_squares(
+                    around.evidence.places.digests
+                )
+                around = replace(around, peak_squares=around.peak_squares + elsewhere)
+            return answer(view, around)
+
+        return self.store.read(read)
+
+    def _batches(
+        self,
+        kind: "Kind",
+        min: float | None = None,
+        top_per_user: int | None = None,
+        every: Duration | None = None,
+        geoso: bool = False,
+        **options: Unpack[QueryOptions],
+    ) -> Iterable["pa.RecordBatch"]:
+        from tieflow import tables
+
+        query = Query.of(options)
+        selection = tables.Selection(query.scoring, min, top_per_user, geoso)
+        if every is None:
+            return tables.batches(kind, self.history(**options), selection)
+        return tables.batches_by_period(
+            kind, self.history(**options), selection, query.period, duration_ms(every)
+        )
+
+    def _table(self, kind: "Kind", options: dict[str, Any]) -> "pa.Table":
+        import pyarrow as pa
+
+        from tieflow.tables import plain
+
+        return pa.Table.from_batches(map(plain, self._batches(kind, **options)))
