@@ -39,8 +39,21 @@ __all__ = [
 ]
 
 
+# Loaded on first use, so that a command waits only for the libraries that it needs.
+_HOMES = {
+    "Client": "client",
+    "open": "client",
+    "fit": "fitting",
+    "evaluate": "evaluation",
+    "seeds": "seeding",
+    "connectedness": "studies.connectedness",
+    "recommend": "studies.recommend",
+    "homes": "studies.homes",
+    "regions": "studies.regions",
+}
+
+
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `tieflow --help` does not wait for numba.
-    if name in ("Client", "open"):
-        return getattr(import_module("tieflow.client"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"tieflow.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'tieflow' has no attribute {name!r}")

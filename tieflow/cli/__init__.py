@@ -13,9 +13,18 @@ from tieflow_state.errors import TieflowError
 
 # Per help panel, each command's module. The function has the command's name.
 COMMANDS = {
-    "Get check-ins in": {"demo": "demo", "replay": "replay"},
-    "Ask": {"pair": "queries", "top": "queries", "place": "queries", "export": "export"},
-    "Look after a store": {"status": "stores", "drop": "stores"},
+    "Get check-ins in": {name: name for name in ("demo", "replay", "inspect", "worker", "feed")},
+    "Ask": {"pair": "queries", "top": "queries", "place": "queries", "seeds": "seeds", "export": "export"},
+    "Serve other programs": {name: name for name in ("serve", "publish", "watch")},
+    "Fit and evaluate": {name: name for name in ("fit", "evaluate", "model")},
+    "Study": {name: name for name in ("connectedness", "recommend", "friends", "homes", "regions")},
+    "Look after a store": {
+        "status": "stores",
+        "check": "erasing",
+        "forget": "erasing",
+        "expire": "erasing",
+        "drop": "stores",
+    },
 }
 
 
@@ -27,7 +36,7 @@ def application(only: str | None = None) -> typer.Typer:
             if only in (None, name):
                 command = getattr(import_module(f"tieflow.cli.{module}"), name)
                 if isinstance(command, typer.Typer):
-                    app.add_typer(command, name=name, rich_help_panel=panel, no_args_is_help=True)
+                    app.add_typer(command, name=name, rich_help_panel=panel)
                 else:
                     app.command(name, rich_help_panel=panel)(with_flag_groups(command))
     return app
