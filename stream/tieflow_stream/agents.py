@@ -15,12 +15,12 @@ from tieflow_state.compiler import kernel
 from tieflow_state.digests import new_token, require_same_ids
 from tieflow_state.pages import Records, compact, encode
 from tieflow_state.parameters import Limits, Period
-from tieflow_state.places import Labels, Places
+from tieflow_state.places import HEAD, Labels, Places
 from tieflow_state.shard import PLACES, Fetched, Shard
 from tieflow_state.timeline import TIME, USER, peaks_of
-from tieflow_stream.arrivals import Arrivals, keep_later
+from tieflow_stream.arrivals import LISTED_MS, Arrivals, keep_later
 from tieflow_stream.counting import FIRST_VISIT, REPEAT, count_in
-from tieflow_stream.sealing import must_seal, seal
+from tieflow_stream.sealing import archive_keys, must_seal, seal
 
 Observer = Callable[[Archive, Ragged], list[Write]]
 """Given places as they were and each one's new rows, returns writes whose `page` is a place's position."""
@@ -38,19 +38,25 @@ class Update:
 
 
 def update_places(
-    shard: Shard, fetched: Fetched, arrivals: Arrivals, limits: Limits, observer: Observer | None = None
+    shard: Shard,
+    fetched: Fetched,
+    arrivals: Arrivals,
+    limits: Limits,
+    observer: Observer | None = None,
+    afresh: bool = False,
 ) -> Update:
-    """The commit that adds `arrivals` to the places in `fetched`."""
+    """The commit that adds `arrivals` to the places in `fetched` or, `afresh`, leaves them only those."""
     places = Places.of(fetched.records)
     require_same_ids(places.ids, arrivals.places.text)
     before = tallies(places.heads)
+    writes = _emptied(shard, places) if afresh else []
     archive = Archive(shard, places)
     rows = Ragged(arrivals.rows.offsets, arrivals.rows.values.copy())
     rows.values[:, USER] = arrivals.users.digests[rows.values[:, USER]]
 
     kinds = count_in(places, _sealed_rows(archive, rows), rows)
     fresh = rows.where(kinds != REPEAT)
-    writes = observer(archive, fresh) if observer else []
+    writes += observer(archive, fresh) if observer else []
     text = _describe(places, arrivals)
     windows = places.windows.merge(fresh)
 
@@ -66,7 +72,9 @@ def update_places(
     # An entry adds the new rows to a window, or replaces a window that was cut short.
     entered = Ragged(fresh.offsets, np.concatenate([fresh.values, windows.values])).spans(starts, stops)
 
-    commit = _commit(shard, fetched, text, entered, sealing, writes)
+    if afresh:
+        text = _without_deserted(places, text)
+    commit = _commit(shard, fetched, text, entered, sealing | afresh, writes)
     commit.counters = {
         shard.key(name): np.add.reduceat(tally - before[name], fetched.page_offsets[:-1]).tolist()
         for name, tally in tallies(places.heads).items()
@@ -85,6 +93,28 @@ def tallies(heads: Array) -> dict[str, Array]:
         "places": (heads["checkins"] > 0).astype(np.int64),
         "peak_squares": heads["peak"].astype(np.int64) ** 2,
     }
+
+
+def _emptied(shard: Shard, places: Places) -> list[Write]:
+    """Take all check-ins out of some places. Returns the writes that remove their archives."""
+    writes = [
+        Write(key, b"", page=place)
+        for place in places.heads["sealed"].nonzero()[0].tolist()
+        for key in archive_keys(Archive(shard, places.take(np.array([place]))))
+    ]
+    for name in set(HEAD.names or ()) - {"lat", "lon", "located_at", "id_bytes"}:
+        places.heads[name] = 0
+    places.windows = Ragged.blank(len(places), 2)
+    return writes
+
+
+def _without_deserted(places: Places, text: Ragged) -> Ragged:
+    """Blank the text, and so remove the record, of each place with no check-in and no venue listing."""
+    kept = (places.heads["checkins"] > 0) | (places.heads["located_at"] >= LISTED_MS)
+    labelled = (~kept & (text.lengths > places.heads["id_bytes"])).nonzero()[0]
+    for place, packed in zip(labelled, places.packed_labels.take(labelled).to_bytes(), strict=True):
+        kept[place] = max(Labels.unpack(packed))[0] >= LISTED_MS
+    return text.spans(text.offsets[:-1], text.offsets[:-1] + text.lengths * kept)
 
 
 def _sealed_rows(archive: Archive, rows: Ragged) -> Ragged:

@@ -52,7 +52,7 @@ def seal(shard: Shard, places: Places, place: int, window: Array, limits: Limits
         head["history_version"], head["sealed_until"] = secrets.randbits(31), leaving[-1, TIME]
         writes.append(Write(shard.key(SEALED_PLACES), archive.places.digests.tobytes(), appends=True))
     elif not extends:
-        writes += [Write(key, b"") for key in by_user_keys(archive)]
+        writes += [Write(key, b"") for key in _by_user_keys(archive)]
         added = _sorted(archive.segment_rows(_ONLY).values, leaving)
     if head["tabled"]:
         head["buckets"] = _to_table(archive, added, extends, late > 0, limits, writes)
@@ -67,8 +67,13 @@ def seal(shard: Shard, places: Places, place: int, window: Array, limits: Limits
     return len(leaving), [Write(*write[:3], place) for write in writes]
 
 
-def by_user_keys(archive: Archive) -> list[bytes]:
-    """The keys of the buckets and remainders of an archive of one place."""
+def archive_keys(archive: Archive) -> list[bytes]:
+    """All keys of an archive of one place."""
+    segments = _keys(archive, b"s", range(layout.segment_count(archive.places.heads[0]["sealed"])))
+    return [*segments, *_by_user_keys(archive), archive.directory_key(0), archive.stamp_key(0)]
+
+
+def _by_user_keys(archive: Archive) -> list[bytes]:
     head = archive.places.heads[0]
     keys = _keys(archive, b"b", range(head["buckets"], 2 * head["buckets"]))
     if head["tabled"]:
