@@ -1,0 +1,1 @@
+"""Studies that read the same store."""
