@@ -1,0 +1,1 @@
+"""Check-ins on Kafka: the Faust worker that stores them, and the feed that publishes them."""

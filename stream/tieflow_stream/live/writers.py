@@ -1,0 +1,22 @@
+"""A fresh writer after each failure of the store."""
+
+from dataclasses import asdict, dataclass
+
+import pyarrow as pa
+
+from tieflow_state.manifest import Manifest
+from tieflow_state.store import Store
+from tieflow_stream.writer import Writer
+
+
+@dataclass(frozen=True)
+class Writers:
+    """A store that comes back empty is created again as it was, not with the default parameters."""
+
+    store: Store
+    manifest: Manifest
+    venues: pa.Table | None = None
+
+    def new(self) -> Writer:
+        venues = None if self.store.manifest() else self.venues
+        return Writer(self.store, asdict(self.manifest.parameters), self.manifest.scheme, venues)
