@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from tieflow import rankings, reports
+from tieflow.models import Shelf, place_weights
 from tieflow.pairs import Pair, require_two, score_pair
 from tieflow.query import Query, QueryOptions
 from tieflow_state.durations import Duration, duration_ms
@@ -61,6 +62,7 @@ class Client:
 
     def __init__(self, store: Store, parameters: dict[str, int], scheme: str | None) -> None:
         self.store = store
+        self.models = Shelf(store)
         self._parameters = parameters
         self._scheme = scheme
         self._peaks = Peaks()
@@ -95,7 +97,7 @@ class Client:
         self, a: Id, b: Id, *, geoso: bool = False, explain: bool = False, **options: Unpack[QueryOptions]
     ) -> Pair:
         """The scores of any two known users. `explain` adds what each place contributed."""
-        ids, query = require_two(clean_id(a), clean_id(b)), Query.of(options)
+        ids, query = require_two(clean_id(a), clean_id(b)), self.query(options)
         return self._around(
             ids, query, geoso, lambda _, around: score_pair(ids, around, query, geoso, explain)
         )
@@ -104,7 +106,7 @@ class Client:
         self, many: Iterable[tuple[Id, Id]], *, geoso: bool = False, **options: Unpack[QueryOptions]
     ) -> list[Pair | UnknownUser | BadInput]:
         """`pair` of each, in order. A pair that cannot be scored gets its error as its item."""
-        Query.of(options)
+        self.query(options)
         results: list[Pair | UnknownUser | BadInput] = []
         for a, b in many:
             try:
@@ -128,18 +130,22 @@ class Client:
     ) -> list[rankings.RankedUser] | list[rankings.RankedPair]:
         """A user's closest ties, leaders or followers. With no user, those of the whole store."""
         rankings.check_ranking(by, k)
-        query = Query.of(options)
+        query = self.query(options)
         if user is not None:
             return self._around(
                 [clean_id(user)],
                 query,
                 by == "geoso_distance",
-                lambda view, around: rankings.top_of_user(view, around, by, k, query.scoring),
+                lambda view, around: rankings.top_of_user(view, around, by, k, query),
             )
         from tieflow_state.network import Network
 
-        rank = rankings.top_users if by in ("leaders", "followers") else rankings.top_pairs
-        return rank(Network(self.history(**options)), by, k, query.scoring)
+        history = self.history(**options)
+        if by in ("leaders", "followers"):
+            return rankings.top_users(Network(history), by, k, query)
+        return rankings.top_pairs(
+            Network(history, place_weights(history, query.model.semantics)), by, k, query
+        )
 
     def place(self, place: Id, at: Time | None = None) -> reports.Place:
         """A place's counts and entropy, and who is there `at` a time or else at the latest check-in."""
@@ -148,6 +154,10 @@ class Client:
 
     def status(self) -> reports.Status:
         return self.store.read(lambda view: reports.report_status(self.store, view))
+
+    def query(self, options: QueryOptions) -> Query:
+        """The period, model and weights that some options stand for in this store."""
+        return Query.of(options, self.models.chosen(options.get("model")))
 
     def history(self, **options: Unpack[QueryOptions]) -> "History":
         from tieflow_state.history import History
@@ -225,8 +235,8 @@ class Client:
     ) -> Iterable["pa.RecordBatch"]:
         from tieflow import tables
 
-        query = Query.of(options)
-        selection = tables.Selection(query.scoring, min, top_per_user, geoso)
+        query = self.query(options)
+        selection = tables.Selection(query.scoring, min, top_per_user, geoso, query.model)
         if every is None:
             return tables.batches(kind, self.history(**options), selection)
         return tables.batches_by_period(

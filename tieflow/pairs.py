@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
+from tieflow_state.arrays import Array
 from tieflow_state.errors import BadInput
 from tieflow_state.neighbourhood import Neighbourhood
 from tieflow_state.parameters import Scoring
@@ -47,6 +49,7 @@ class Pair:
     influence_ba: float
     followship_ba: float
     breadth_ba: float
+    model: str
     geoso_distance: float | None = None
     geoso_similarity: float | None = None
     """None unless asked for, and at distance 0."""
@@ -60,22 +63,22 @@ def require_two(a: str, b: str) -> list[str]:
 
 
 def score_pair(ids: list[str], around: Neighbourhood, query: Query, geoso: bool, explain: bool) -> Pair:
-    scoring = query.scoring
-    tie = found if len(found := around.ties(scoring)) else _NO_TIE
+    scoring, tie_weights = query.scoring, nearby_weights(around, query.model.semantics)
+    tie = found if len(found := around.ties(scoring, tie_weights)) else _NO_TIE
     influences = []
     for outgoing in (True, False):
         found = around.influences(scoring, outgoing)
         influences += (found if len(found) else _NO_INFLUENCE).item(0)[2:]
-    pair = Pair(*ids, *tie.item(0)[2:6], ebm(tie, scoring).item(), *influences)
+    pair = Pair(*ids, *tie.item(0)[2:6], ebm(tie, scoring).item(), *influences, query.model.name)
     if geoso:
         pair.geoso_distance = distance = geoso_distance(tie, around.peak_squares).item()
         pair.geoso_similarity = 1 / distance if distance else None
     if explain:
-        pair.contributions = _contributions(around, scoring)
+        pair.contributions = _contributions(around, scoring, tie_weights)
     return pair
 
 
-def _contributions(around: Neighbourhood, scoring: Scoring) -> list[Contribution]:
+def _contributions(around: Neighbourhood, scoring: Scoring, tie_weights: Array) -> list[Contribution]:
     places = around.evidence.places.take(around.contacts["place"].copy())
     ids, labels = places.ids.to_text(), map(Labels.unpack, places.packed_labels.to_bytes())
     grace, found = grace_ms(scoring, around.limits), []
@@ -86,7 +89,8 @@ def _contributions(around: Neighbourhood, scoring: Scoring) -> list[Contribution
         )
         if met or depth_ab or depth_ba:
             entropy = float(around.entropies[contact["place"]])
-            parts = met * weight, depth_ab, depth_ba, depth_ab * weight, depth_ba * weight
+            frequency = met * float(tie_weights[contact["place"]])
+            parts = frequency, depth_ab, depth_ba, depth_ab * weight, depth_ba * weight
             found.append(Contribution(place, name[1] or None, category[1] or None, entropy, met, *parts))
     return sorted(
         found,

@@ -1,9 +1,10 @@
-"""The options that every query takes: a period, and the weights of the scores."""
+"""The options that every query takes: a period, a model, and weights that override the model's."""
 
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from typing import TypedDict
 
+from tieflow.models import DEFAULT, Model
 from tieflow_state.errors import BadInput
 from tieflow_state.parameters import ALL_TIME, Direction, Period, Scoring
 from tieflow_stream.times import Time, time_ms
@@ -17,6 +18,7 @@ class QueryOptions(TypedDict, total=False):
     since: Time | None
     until: Time | None
     timezone: str | None
+    model: str | Model | None
     q: float | None
     alpha: float | None
     beta: float | None
@@ -29,10 +31,12 @@ class QueryOptions(TypedDict, total=False):
 class Query:
     period: Period = ALL_TIME
     scoring: Scoring = Scoring()  # noqa: RUF009
+    model: Model = DEFAULT
 
     @classmethod
-    def of(cls, options: QueryOptions) -> "Query":
-        if not options:
+    def of(cls, options: QueryOptions, model: Model = DEFAULT) -> "Query":
+        """`Client.query` also looks up the model that the options name."""
+        if not options and model is DEFAULT:
             return _PLAIN
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             raise TypeError(f"unknown option {min(unknown)!r}")
@@ -44,7 +48,8 @@ class Query:
         if period.since_ms >= period.until_ms:
             raise BadInput(f"since ({since}) must be before until ({until})")
         weights = {field.name: options.get(field.name) for field in fields(Scoring)}
-        return cls(period, Scoring(**{name: value for name, value in weights.items() if value is not None}))  # type: ignore[arg-type]
+        given = {name: value for name, value in weights.items() if value is not None}
+        return cls(period, model.scoring(**given), model)
 
 
 _PLAIN = Query()

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
+from tieflow.models.semantics import nearby_weights
+from tieflow.query import Query
 from tieflow_state.arrays import Array
 from tieflow_state.errors import BadInput
 from tieflow_state.neighbourhood import Neighbourhood
@@ -24,6 +26,7 @@ By = Literal["ebm", "geoso_distance", "leaders", "followers"]
 class RankedUser:
     user: str
     score: float
+    model: str = "default"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class RankedPair:
     a: str
     b: str
     score: float
+    model: str = "default"
 
 
 def check_ranking(by: str, k: int) -> None:
@@ -40,21 +44,22 @@ def check_ranking(by: str, k: int) -> None:
         raise BadInput(f"k must be at least 1, not {k}")
 
 
-def top_of_user(view: View, around: Neighbourhood, by: By, k: int, scoring: Scoring) -> list[RankedUser]:
+def top_of_user(view: View, around: Neighbourhood, by: By, k: int, query: Query) -> list[RankedUser]:
+    scoring = query.scoring
     if by in ("leaders", "followers"):
         found = around.influences(scoring, outgoing=by == "followers")
         scores = found["influence"]
     else:
-        found = around.ties(scoring)
+        found = around.ties(scoring, nearby_weights(around, query.model.semantics))
         scores = _tie_scores(found, by, scoring, around.peak_squares)
     among = contenders(scores, k)
     ids = ids_of(view, around.digests[found["other"][among]])
     ranked = sorted(zip((-rounded(scores[among])).tolist(), ids, scores[among].tolist(), strict=True))
-    return [RankedUser(user, _sign(by) * score) for _, user, score in ranked if user][:k]
+    return [RankedUser(user, _sign(by) * score, query.model.name) for _, user, score in ranked if user][:k]
 
 
-def top_pairs(network: "Network", by: By, k: int, scoring: Scoring) -> list[RankedPair]:
-    geoso = by == "geoso_distance"
+def top_pairs(network: "Network", by: By, k: int, query: Query) -> list[RankedPair]:
+    scoring, geoso = query.scoring, by == "geoso_distance"
     peak_squares = network.peak_squares() if geoso else 0
     leading, scores = np.empty(0, TIE), np.empty(0)
     for ties in network.ties(scoring, geoso=geoso):
@@ -64,21 +69,25 @@ def top_pairs(network: "Network", by: By, k: int, scoring: Scoring) -> list[Rank
         leading, scores = leading[order], scores[order]
     ids = network.history.user_ids
     return [
-        RankedPair(ids[tie["user"]].as_py(), ids[tie["other"]].as_py(), _sign(by) * score)
+        RankedPair(ids[tie["user"]].as_py(), ids[tie["other"]].as_py(), _sign(by) * score, query.model.name)
         for tie, score in zip(leading, scores.tolist(), strict=True)
     ]
 
 
-def top_users(network: "Network", by: By, k: int, scoring: Scoring) -> list[RankedUser]:
+def top_users(network: "Network", by: By, k: int, query: Query) -> list[RankedUser]:
     """By the sum of their influence on others (leaders), or of others' on them (followers)."""
     ids = network.history.user_ids
     totals = np.zeros(len(ids))
-    for influences in network.influences(scoring):
+    for influences in network.influences(query.scoring):
         totals += np.bincount(
             influences["user" if by == "leaders" else "other"], influences["influence"], len(ids)
         )
     order = best(totals, k, np.arange(len(ids))).tolist()
-    return [RankedUser(ids[user].as_py(), float(totals[user])) for user in order if totals[user] > 0]
+    return [
+        RankedUser(ids[user].as_py(), float(totals[user]), query.model.name)
+        for user in order
+        if totals[user] > 0
+    ]
 
 
 def _tie_scores(ties: Array, by: By, scoring: Scoring, peak_squares: int) -> Array:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from tieflow.models import DEFAULT, Model, place_weights
 from tieflow_state.arrays import Array
 from tieflow_state.columns import TIMESTAMP, to_arrow, to_numpy
 from tieflow_state.durations import DAY_MS
@@ -28,6 +29,7 @@ class Selection:
     """The lowest EBM of a tie, influence of a pair, or count of check-ins of a place."""
     top_per_user: int | None = None
     geoso: bool = False
+    model: Model = DEFAULT
 
 
 def batches(kind: Kind, history: History, selection: Selection) -> Iterator[pa.RecordBatch]:
@@ -70,7 +72,8 @@ def plain(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _ties(history: History, selection: Selection) -> Iterator[Columns]:
-    network, scoring, k = Network(history), selection.scoring, selection.top_per_user
+    network = Network(history, place_weights(history, selection.model.semantics))
+    scoring, k = selection.scoring, selection.top_per_user
     chunks = network.ties(scoring, both_ways=k is not None, geoso=selection.geoso)
     if k is not None:
         chunks = _once(

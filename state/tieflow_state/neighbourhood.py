@@ -61,10 +61,11 @@ class Neighbourhood:
             asked, evidence, contacts, others, entropy, np.exp(-entropy), all_peaks, peak_squares, limits
         )
 
-    def ties(self, scoring: Scoring) -> Array:
-        """A `TIE` with each user who was met."""
+    def ties(self, scoring: Scoring, weights: Array | None = None) -> Array:
+        """A `TIE` with each user who was met. `weights` are per place, in place of exp(-entropy)."""
+        weights = self.weights if weights is None else weights
         slots, ties = np.empty(len(self.digests), np.int64), np.empty(len(self.digests), TIE)
-        return ties[: sum_ties(0, self.contacts, -1, self.weights, self.peaks, float(scoring.q), slots, ties)]
+        return ties[: sum_ties(0, self.contacts, -1, weights, self.peaks, float(scoring.q), slots, ties)]
 
     def influences(self, scoring: Scoring, outgoing: bool) -> Array:
         """An `INFLUENCE` on each follower, or of each leader."""

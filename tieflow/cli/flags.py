@@ -62,6 +62,7 @@ class PeriodFlags:
 
 @dataclass(frozen=True)
 class QueryFlags(PeriodFlags):
+    model: Annotated[str | None, flag("Scores", "A saved model, instead of the one in use.", "NAME")] = None
     q: Annotated[float | None, flag("Scores", "The order of diversity.", "0.1")] = None
     alpha: Annotated[float | None, flag("Scores", "EBM's weight on diversity.", "0.483")] = None
     beta: Annotated[float | None, flag("Scores", "EBM's weight on weighted frequency.", "0.52")] = None

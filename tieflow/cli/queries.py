@@ -26,7 +26,8 @@ def pair(
         return print_json(scores)
     fields = fields_of(scores)
     tie = ["cooccurrences", "places", "diversity", "weighted_frequency", "ebm"]
-    print_fields({name: fields[name] for name in tie + ["geoso_distance", "geoso_similarity"] * geoso})
+    tie += ["geoso_distance", "geoso_similarity"] * geoso + ["model"]
+    print_fields({name: fields[name] for name in tie})
     print()
     directions = {"ab": (scores.a, scores.b), "ba": (scores.b, scores.a)}
     print_rows(

@@ -1,0 +1,1 @@
+"""Strength: the probability that two users have a tie."""
