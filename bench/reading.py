@@ -60,21 +60,21 @@ def read(source: object) -> list[pa.Table]:
     return list(CheckinSource(source).batches())
 
 
-def fresh_process(reader: str, path: Path) -> tuple[float, float]:
-    """Seconds to read, and to import and read."""
+def fresh_process(reader: str, path: Path) -> list[float]:
+    """Seconds to read, seconds to import and read, and processor seconds to read."""
     imports, statement = READERS[reader]
     program = (
-        f"from time import perf_counter as now; path = {str(path)!r}; start = now(); {imports}; "
-        f"imported = now(); {statement}; print(now() - imported, now() - start)"
+        f"from time import perf_counter as now, process_time as busy; path = {str(path)!r}; start = now(); "
+        f"{imports}; imported, before = now(), busy(); {statement}; "
+        "print(now() - imported, now() - start, busy() - before)"
     )
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout
-    reading, with_imports = map(float, output.split()[-2:])
-    return reading, with_imports
+    return list(map(float, output.split()[-3:]))
 
 
 def clean_file(path: Path, runs: int) -> None:
     rounds = [{reader: fresh_process(reader, path) for reader in READERS} for _ in range(runs)]
-    for at, what in enumerate(("reading", "imports and reading")):
+    for at, what in enumerate(("reading", "imports and reading", "processor time of reading")):
         bare, checked = (min(timings[reader][at] for timings in rounds) for reader in READERS)
         print(f"{what:40} DuckDB {bare:.3f} s, tieflow {checked:.3f} s, ratio {checked / bare:.2f}")
 

@@ -43,6 +43,11 @@ def test_columns_are_found_by_their_usual_names(text, save, read):
         ("who,where,at\nu,p,1706724000", "'who', 'where'", {"user": "who", "place": "where", "time": "at"}),
         ("user,place,time,created_at\nu,p,1706724000,1706725000", "'time' or 'created_at'", "time=time"),
         ("user,place,date,seen\nu,p,2024-01-31,2024-01-31 18:00", "'date' or 'seen'", "time=seen"),
+        (
+            "user,place,created_at,seen\nu,p,2024-02-01 09:00,2024-01-31 18:00",
+            "'created_at' or 'seen'",
+            "time=seen",
+        ),
         ("user,user,place,time\nx,u,p,1706724000", "--columns user=1", "user=2"),
         ("user,place,time,lat\nu,p,1706724000,1.5", "--columns lon=", "lat="),
     ],

@@ -85,6 +85,18 @@ def test_a_bad_first_row_of_a_file_with_no_header_is_not_taken_for_a_title(save)
     assert [reject.line for reject in source.first_rejects] == [1]
 
 
+def test_a_bad_row_with_no_letters_is_not_taken_for_a_rule(save):
+    source = CheckinSource(save(HEADER + "----,----,----,----\n" + GOOD + "🙂,🏠,,\n"))
+    assert [reject.line for reject in source.first_rejects] == [4]
+
+
+def test_rows_in_another_encoding_are_set_aside_only_when_they_are_kept(save, tmp_path):
+    path = save((HEADER + GOOD * 9 + "Zoë" + GOOD).encode("cp1252"))
+    with pytest.raises(BadInput, match=r"line 11: .*--encoding"):
+        CheckinSource(path)
+    assert CheckinSource(path, ReadOptions(rejects=tmp_path / "rejects.csv")).rejected == 1
+
+
 def test_an_endless_line_is_refused(save):
     with pytest.raises(BadInput, match="limit of 1 MiB"):
         CheckinSource(save(HEADER + GOOD + "x" * (3 << 20)))

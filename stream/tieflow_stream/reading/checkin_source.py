@@ -29,7 +29,7 @@ class CheckinSource(Scan):
     """Reads and checks all of a source when it is made, so a bad one is refused before anything is written.
 
     The counts are final from then on. Rows past a memory budget wait in a temporary file.
-    `on_progress` is told how many good rows there are so far.
+    `advance` is told of each run of good rows.
 
     >>> source = CheckinSource([("ann", "cafe", "2024-01-31T18:00Z"), ("bob", "cafe", "soon")])
     >>> source.read, source.rejected, [batch.num_rows for batch in source.batches()]
@@ -40,7 +40,7 @@ class CheckinSource(Scan):
         self,
         source: Source,
         options: ReadOptions = DEFAULTS,
-        on_progress: Callable[[int], None] | None = None,
+        advance: Callable[[int], None] | None = None,
     ) -> None:
         super().__init__(CHECKIN_ROLES, options, snap_roles)
         self._spool = spool.Spool(spool.MEMORY_BYTES)
@@ -48,8 +48,8 @@ class CheckinSource(Scan):
         for table in self.tables(source):
             self._spool.append(without_empty_columns(table, _ALWAYS))
             self.accepted += table.num_rows
-            if on_progress:
-                on_progress(self.accepted)
+            if advance:
+                advance(table.num_rows)
 
     def batches(self, rows: int = 8_000_000, in_time_order: bool = False) -> Iterator[pa.Table]:
         """Tables of at most `rows` rows, none empty. Each call starts from the beginning."""

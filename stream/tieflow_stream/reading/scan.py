@@ -7,6 +7,7 @@ from itertools import chain
 import pyarrow as pa
 
 from tieflow_state.errors import BadInput
+from tieflow_stream.ids import TRIMMED
 from tieflow_stream.reading.arrays import text_column
 from tieflow_stream.reading.conversion import Converted, convert
 from tieflow_stream.reading.formats.inputs import Input, Job, Piece, Wanted
@@ -113,6 +114,11 @@ def _wanted(source: Input, layout: Layout) -> Wanted:
     return wanted
 
 
+def _holds_data(row: str, header: str | None) -> bool:
+    """Nothing is lost with a blank row, a rule of dashes or a repeated header."""
+    return bool(row.strip(TRIMMED + ',;|"+=-\x1a')) and header_key(row) != header
+
+
 def _run(job: Job, layout: Layout) -> list[tuple[Piece, Converted]]:
     """Each piece's good rows, with its `broken` list grown to hold every reject."""
     results = []
@@ -121,9 +127,6 @@ def _run(job: Job, layout: Layout) -> list[tuple[Piece, Converted]]:
         converted = convert(piece.columns, layout)
         lines = range(piece.line_count) if piece.lines is None else piece.lines
         faulty = [(int(lines[row]), cause, piece.row_text(row)) for row, cause in converted.faults.items()]
-        # Blank rows, rules and repeated headers hold no data, so nothing is lost with them.
-        piece.broken = sorted(
-            fault for fault in piece.broken + faulty if header_key(fault[2]) not in ("", header)
-        )
+        piece.broken = sorted(fault for fault in piece.broken + faulty if _holds_data(fault[2], header))
         results.append((piece, converted))
     return results

@@ -10,7 +10,7 @@ from tieflow_state.errors import BadInput
 from tieflow_stream.reading.arrays import Integers, from_numpy, single_chunk, to_numpy
 
 MEMORY_BYTES = 512 << 20
-SORT_RUN_ROWS = 4_000_000
+SORT_RUN_ROWS = 2_000_000
 MERGE_ROWS = 32_768
 
 

@@ -43,7 +43,7 @@ def read_table(
     tables = [_without_headers(table, scan.layouts[-1]) for table in scan.tables(source)]
     if scan.rejected and options.rejects is None:
         more = f" (and {scan.rejected - 1:,} more)" if scan.rejected > 1 else ""
-        raise BadInput(f"{scan.first_rejects[0]}{more}")
+        raise BadInput(f"{scan.first_rejects[0]}{more}; mend it, or set it aside with --rejects FILE")
     table = concatenated(tables) if tables else empty_table(scan.layouts[0])
     table = table.select([role.name for role in roles if role.name in table.column_names])
     return without_empty_columns(table, {role.name for role in roles if role.required}).combine_chunks()

@@ -9,7 +9,7 @@ from tieflow_stream.reading.formats.inputs import Input
 from tieflow_stream.reading.layouts.column_flags import DATE, ColumnFlag
 from tieflow_stream.reading.rejects import printable, shown
 from tieflow_stream.reading.roles import Role, Roles, header_key
-from tieflow_stream.reading.values.time_forms import CLOCK_ALONE, DATE_ALONE
+from tieflow_stream.reading.values.time_forms import CLOCK_ALONE, DATE_ALONE, DATE_AND_CLOCK
 
 Positions = dict[str, int]
 # Gives the roles in order for an input with no header, or None if its content does not tell.
@@ -69,6 +69,9 @@ def _only(source: Input, role: Role, candidates: list[int]) -> Positions:
 def _time_columns(source: Input, role: Role, strong: list[int], weak: list[int], has_date: bool) -> Positions:
     if not strong + weak:
         return {}
+    # When a record was created need not be when the visit was.
+    if [header_key(column_name(source, at)) for at in strong] == ["createdat"]:
+        strong = sorted({*strong, *_holding(source, range(source.width), DATE_AND_CLOCK)})
     if len(strong + weak) == 1 and source.is_typed((strong + weak)[0]):
         return _only(source, role, strong + weak)
     clocks = _holding(source, strong + weak, CLOCK_ALONE)
@@ -84,7 +87,7 @@ def _time_columns(source: Input, role: Role, strong: list[int], weak: list[int],
         # A date alone would put everyone's visits at midnight, so look harder for the time of day.
         clocks = _holding(source, range(source.width), CLOCK_ALONE)
         others = [at for at in weak if at not in dates and header_key(column_name(source, at)) != "day"]
-        others += _holding(source, set(range(source.width)) - {*dates}, re.compile(r".{6,}[ T]\d\d?:\d\d.*"))
+        others += _holding(source, set(range(source.width)) - {*dates}, DATE_AND_CLOCK)
         if others and not clocks:
             raise _ambiguous(source, role, list(dict.fromkeys(dates + others)))
     if dates and clocks:

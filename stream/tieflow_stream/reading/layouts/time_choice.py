@@ -23,7 +23,9 @@ _ZONE_COLUMNS = {"timezone", "tz", "timezoneoffset", "tzoffset", "utcoffset"}
 
 
 def choose_time_rules(source: Input, time: int, date: int | None, options: ReadOptions) -> TimeRules:
-    in_utc = re.search("utc(?!ome)|gmt", column_name(source, time).lower()) is not None
+    in_utc = (
+        re.search("(?<![a-z])(utc|gmt)|(utc|gmt)(?![a-z])", column_name(source, time).lower()) is not None
+    )
     day_first = options.day_first
     dated = time if date is None else date
     if not source.is_typed(dated) and not options.time_format:

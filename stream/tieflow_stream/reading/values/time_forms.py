@@ -58,11 +58,12 @@ _DIRECTIVES = {
     "%": "%",
 }
 
-# These three are for Python's `re`, to tell what a sample cell holds.
+# The rest are for Python's `re`, to tell what a sample cell holds.
 CLOCK_ALONE = re.compile(r"(?i)\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s*[ap]\.?m\.?)?\s*(z|utc|[+-][\d:]+)?")
 DATE_ALONE = re.compile(
     r"(?i)(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|[a-z]+ \d\d?,? \d{4}|(19|20)\d{6})([ t]00:00:00(\.0+)?)?"
 )
+DATE_AND_CLOCK = re.compile(r".{6,}[ T]\d\d?:\d\d.*")
 ENDS_IN_ZONE = re.compile(r"(?i):\d\d(\.\d+)? *(z|utc|gmt|[+-]\d)")
 
 # A date whose first two numbers could be day and month in either order.
