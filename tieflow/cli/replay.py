@@ -1,14 +1,31 @@
 """`tieflow replay`."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from tieflow.cli.flags import AsJson, CreationFlags, StoreFlags
+from tieflow.cli.flags import AsJson, CreationFlags, StoreFlags, flag
 from tieflow.cli.output import fields_of, note, print_fields, print_json, progress
 from tieflow.cli.reading import ReadFlags
 from tieflow_state.errors import EmptyStore
+
+
+@dataclass(frozen=True)
+class EventFlags:
+    emit_cooccurrences: Annotated[
+        Path | None, flag("Events", "Append new and retracted co-occurrences as JSON Lines.", "FILE")
+    ] = None
+    emit_doublets: Annotated[Path | None, flag("Events", "The same for doublets.", "FILE")] = None
+    crowd_size: Annotated[
+        int | None, flag("Events", "Among more users than this, a check-in is one crowd event.", "500", min=2)
+    ] = None
+
+    def paths(self) -> dict[str, Path]:
+        given = {"cooccurrences": self.emit_cooccurrences, "doublets": self.emit_doublets}
+        return {kind: path for kind, path in given.items() if path}
 
 
 def replay(
@@ -16,6 +33,7 @@ def replay(
     store: StoreFlags,
     creation: CreationFlags,
     reading: ReadFlags,
+    events: EventFlags,
     venues: Annotated[
         str | None, Option(help="Names, coordinates and categories of places.", metavar="FILE")
     ] = None,
@@ -30,19 +48,33 @@ def replay(
     from tieflow_stream.replay import replay
 
     factor = None if speed is None else speed_factor(speed)
-    with store.open(creation) as client:
+    with store.open(creation) as client, ExitStack() as stack:
         with suppress(EmptyStore):
             if held := client.store.read(
                 lambda view: sum(shard.counts("checkins")[0] for shard in view.shards)
             ):
                 note(f"adding to {client.store.name}, which holds {held:,} check-ins")
         listed = None if venues is None else read_venues(venues)
+        emitted = None
+        if events.paths():
+            from tieflow_stream.events.files import EventFiles, SmallBatches
+
+            emitted = stack.enter_context(EventFiles(client.store, events.paths(), events.crowd_size))
         with progress("reading"):
-            source = CheckinSource(files, reading.options())
+            source = (SmallBatches if emitted else CheckinSource)(files, reading.options())
         for reject in source.first_rejects:
             note(f"rejected {reject}")
-        with client.writer(listed) as writer, progress("writing", source.accepted) as advance:
-            counts = fields_of(replay(source, writer, factor, advance))
+        with (
+            client.writer(listed, emitted.recorder if emitted else None) as writer,
+            progress("writing", source.accepted) as advance,
+        ):
+
+            def on_written(count: int) -> None:
+                advance(count)
+                if emitted:
+                    emitted.catch_up()
+
+            counts = fields_of(replay(source, writer, factor, on_written))
     if as_json:
         print_json(counts | {"first_rejects": [reject._asdict() for reject in source.first_rejects]})
     else:

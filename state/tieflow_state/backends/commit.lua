@@ -1,6 +1,7 @@
 -- One Commit of interface.py. Scripts do not roll back, so every check comes before the first write.
 -- KEYS: pages, then the keys of the other writes, then those that the plan names.
--- ARGV: values in the order of their keys, then versions, append flags, increments and the plan.
+-- ARGV: values in the order of their keys, then versions, append flags (2 for a queue), increments
+-- and the plan.
 local versions, appends, increments = ARGV[#ARGV - 3], ARGV[#ARGV - 2], ARGV[#ARGV - 1]
 local plan = cjson.decode(ARGV[#ARGV])
 local call, absent = redis.call, string.rep('\0', 8)
@@ -39,8 +40,18 @@ end
 for page = 1, plan.pages do
   if not is_stale[page] then write(page) end
 end
+local queued = {}
 for i, page in ipairs(plan.writes) do
-  if not is_stale[page] then write(plan.pages + i) end
+  local at = plan.pages + i
+  if not is_stale[page] and string.byte(appends, at) == 2 then
+    queued[KEYS[at]] = queued[KEYS[at]] or {}
+    table.insert(queued[KEYS[at]], ARGV[at])
+  elseif not is_stale[page] then
+    write(at)
+  end
+end
+for queue, parts in pairs(queued) do
+  call('SET', queue .. string.format(':%d', call('INCR', queue)), table.concat(parts))
 end
 for i, counter in ipairs(plan.counters) do
   call('INCRBY', KEYS[counter[1]], counter[2])

@@ -15,6 +15,14 @@ def version_of(value: bytes) -> bytes:
     return value[-8:] or ABSENT
 
 
+class Queue(bytes):
+    """A key that counts entries, in decimal. All that one commit writes to it becomes the next entry."""
+
+    def entry(self, number: int) -> bytes:
+        """The key of an entry. The first has number 1."""
+        return self + b":%d" % number
+
+
 class Write(NamedTuple):
     key: bytes
     value: bytes

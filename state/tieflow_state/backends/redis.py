@@ -17,7 +17,7 @@ from redis import exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tieflow_state.backends.interface import Commit, Outcome
+from tieflow_state.backends.interface import Commit, Outcome, Queue
 from tieflow_state.errors import BadInput, StoreRefused, StoreUnavailable, TieflowError
 
 _BODY = Path(__file__).with_name("commit.lua").read_bytes()
@@ -25,6 +25,7 @@ _BODY = Path(__file__).with_name("commit.lua").read_bytes()
 _SCRIPTS = {False: b"#!lua\n" + _BODY, True: b"#!lua flags=allow-oom\n" + _BODY}
 _SCRIPT_IDS = {frees_space: hashlib.sha1(script).hexdigest() for frees_space, script in _SCRIPTS.items()}
 _KEYS_PER_SCAN = 2000
+_ENQUEUE = 2
 
 
 class RedisBackend:
@@ -87,7 +88,8 @@ class RedisBackend:
             *commit.values,
             *(write.value for write in commit.writes),
             commit.versions,
-            commit.appends + bytes(write.appends for write in commit.writes),
+            commit.appends
+            + bytes(_ENQUEUE if type(write.key) is Queue else write.appends for write in commit.writes),
             array("q", chain.from_iterable(commit.counters.values())).tobytes(),
             json.dumps(plan),
         )

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from tieflow_state.backends.interface import Commit, Outcome, version_of
+from tieflow_state.backends.interface import Commit, Outcome, Queue, version_of
 from tieflow_state.errors import StoreRefused, StoreUnavailable
 
 MEMORY = ":memory:"
@@ -146,8 +146,15 @@ def _apply(database: sqlite3.Connection, commit: Commit) -> Outcome:
             *zip(commit.pages, commit.values, commit.appends, range(len(commit.pages)), strict=True),
             *commit.writes,
         )
-        if page not in stale and (value or not appends)
+        if page not in stale and (value or not appends) and type(key) is not Queue
     ]
+    queued: dict[Queue, list[bytes]] = {}
+    for key, value, _, page in commit.writes:
+        if type(key) is Queue and page not in stale:
+            queued.setdefault(key, []).append(value)
+    for queue, parts in queued.items():
+        number = int(_values(database, [queue])[0] or 0) + 1
+        writes += [("set", queue, b"%d" % number), ("set", queue.entry(number), b"".join(parts))]
     for key, added in commit.counters.items():
         total = int(_values(database, [key])[0] or 0) + sum(added) - sum(added[page] for page in stale)
         writes.append(("set", key, b"%d" % total))
