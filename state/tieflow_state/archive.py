@@ -51,7 +51,7 @@ class Archive:
 
     def get(self, positions: Array, keys: list[bytes], appending_is_harmless: bool = False) -> list[bytes]:
         """Keys that belong to the places at `positions`."""
-        values = self.shard.get(keys + [self.stamp_key(place) for place in positions.tolist()])
+        values = self.shard.get(keys + [self.stamp_key(place) for place in positions.tolist()], stamped=True)
         stamps, heads = joined(values[len(keys) :], np.int32), self.places.heads
         if stamps[::2].tobytes() != heads["history_version"][positions].tobytes():
             raise Moved

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import index, kernel
 
 Array = NDArray[Any]
 
@@ -122,7 +122,7 @@ def _copy_spans(source: Array, starts: Array, offsets: Array, target: Array) -> 
     for item in range(len(starts)):
         shift = (starts[item] - offsets[item]) * width
         for at in range(offsets[item] * width, offsets[item + 1] * width):
-            target[at] = source[at + shift]
+            target[index(at)] = source[index(at + shift)]
 
 
 @kernel

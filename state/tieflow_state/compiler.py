@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In a kernel, `array[index(at)]` spares the test for a negative position.
+index = np.uint64
 
 _source_stamps: dict[str, int] = {}
 

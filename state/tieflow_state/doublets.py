@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from tieflow_state.arrays import EARLIEST, LATEST, Array
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import index, kernel
 from tieflow_state.parameters import Limits
 
 # A timeline is an array of these, by place and then time. Users and places are numbered from 0.
@@ -92,43 +92,45 @@ def find_contacts(
     count = start = 0
     for own_row in own_rows:
         own = timeline[own_row]
+        time, place, user, first = own.time, own.place, own.user, own.first
         if own.previous == EARLIEST:
             start = count
-        into_block = own.time % block_ms
-        for step in range(1, -2 if incoming else 0, -2):
+        into_block = time % block_ms
+        for step in (1, -1):
             # Forwards the user leads and backwards they follow, each as far as their own next visit.
-            reach = min(reach_ms, own.next - own.time if step > 0 else own.time - own.previous)
+            reach = min(reach_ms, own.next - time if step > 0 else time - own.previous)
             block_edge = block_ms - into_block if step > 0 else into_block + 1
             scale = 1 / own.decay if step > 0 else own.decay
-            row = _instant_edge(timeline, own_row, -step)
-            while 0 <= row < len(timeline):
-                other = timeline[row]
-                row += step
-                gap = (other.time - own.time) * step
-                if other.place != own.place or gap > reach:
+            for row in range(
+                _instant_edge(timeline, own_row, -step), len(timeline) if step > 0 else -1, step
+            ):
+                other = timeline[index(row)]
+                gap = (other.time - time) * step
+                if other.place != place or gap > reach:
                     break
-                if other.user == own.user:
+                if other.user == user:
                     continue
-                slot = slots[other.user]
-                if not (start <= slot < count and contacts[slot].other == other.user):
-                    slots[other.user] = slot = count
-                    count += 1
-                    added = contacts[slot]
-                    added.other, added.place, added.head_start = (
-                        other.user,
-                        own.place,
-                        other.first - own.first,
-                    )
-                    added.halves, added.depth_out, added.depth_in = 0, 0.0, 0.0
                 # Multiplied in rather than branched on, because it is true about half the time.
-                is_doublet = other.previous <= own.time if step > 0 else other.next >= own.time
-                weight = is_doublet * scale * (block_decay if gap >= block_edge else 1.0)
-                if step > 0:
-                    contacts[slot].depth_out += weight * other.decay
+                is_doublet = other.previous <= time if step > 0 else other.next >= time
+                decay = other.decay if step > 0 else 1 / other.decay
+                depth = is_doublet * scale * decay * (block_decay if gap >= block_edge else 1.0)
+                halves = (is_doublet & (gap <= limits.window_ms)) * (2 if gap else 1)
+                slot = slots[index(other.user)]
+                if start <= slot < count and contacts[index(slot)].other == other.user:
+                    contact = contacts[index(slot)]
                 else:
-                    contacts[slot].depth_in += weight / other.decay
-                if gap <= limits.window_ms:
-                    contacts[slot].halves += is_doublet * (2 if gap else 1)
+                    slots[index(other.user)] = count
+                    contact = contacts[index(count)]
+                    count += 1
+                    contact.other, contact.place, contact.head_start = other.user, place, other.first - first
+                    contact.halves, contact.depth_out, contact.depth_in = 0, 0.0, 0.0
+                contact.halves += halves
+                if step > 0:
+                    contact.depth_out += depth
+                else:
+                    contact.depth_in += depth
+            if not incoming:
+                break
     return count
 
 

@@ -29,22 +29,19 @@ def make_room(chain: Chain, reopen: Callable[[], Shard], shard: Shard, table: Ta
 def _split(chain: Chain, shard: Shard, table: Table, wanted: int, most_pages: int) -> bool:
     """Take one step towards `wanted` pages. False if another writer got in the way."""
     page_count = shard.guard.page_count(table)
+    if page_count > most_pages:
+        wanted = min(wanted, page_count + most_pages)
+    keys = shard.page_keys(table, pages_to_split(page_count, wanted))
     try:
-        if shard.counts(table.sized_by) == [0] and shard.last_commit is not None:
-            # Nothing to move, for as long as nobody commits.
-            commit = Commit({shard.last_commit_key: version_of(shard.last_commit)})
-        else:
-            wanted = min(wanted, page_count + most_pages)
-            keys = shard.page_keys(table, pages_to_split(page_count, wanted))
-            pages = shard.get(keys)
-            halves = compact(table, pages, wanted, new_token())
-            commit = Commit(
-                requires=dict(zip(keys, map(version_of, pages), strict=True)),
-                pages=shard.page_keys(table, list(halves)),
-                values=list(halves.values()),
-                appends=bytes(len(halves)),
-                writes=[Write(key, b"") for key, page in zip(keys, pages, strict=True) if page],
-            )
+        pages = shard.get(keys)
+        parts = compact(table, pages, wanted, new_token())
+        commit = Commit(
+            requires=dict(zip(keys, map(version_of, pages), strict=True)),
+            pages=shard.page_keys(table, list(parts)),
+            values=list(parts.values()),
+            appends=bytes(len(parts)),
+            writes=[Write(key, b"") for key, page in zip(keys, pages, strict=True) if page],
+        )
         chain.commit(shard, commit, shard.guard.with_page_count(table, wanted))
     except Moved:
         return False

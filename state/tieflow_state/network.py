@@ -15,7 +15,7 @@ from tieflow_state.scores import INFLUENCE, TIE, grace_ms, sum_influences, sum_t
 from tieflow_state.spool import select
 from tieflow_state.timeline import Timeline
 
-CHUNK_ROWS = 1 << 20
+CHUNK_ROWS = 1 << 19
 _LONG_RUN_DOUBLETS = 500_000_000
 
 

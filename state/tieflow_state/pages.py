@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tieflow_state.arrays import Array, Ragged, distinct, find, joined, runs, sort_items
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import index, kernel
 
 _REPLACES = 1 << 20
 _ROWS_SHIFT = 21
@@ -209,6 +209,5 @@ def _entries(
 
 @kernel
 def _copy(source: Array, start: int, target: Array, at: int, length: int) -> None:
-    # Unsigned positions spare the check for negative ones, so the loop is vectorised.
     for step in range(length):
-        target[np.uint64(at + step)] = source[np.uint64(start + step)]
+        target[index(at + step)] = source[index(start + step)]

@@ -11,7 +11,7 @@ from tieflow_state.arrays import Array, runs
 from tieflow_state.backends.interface import Backend, version_of
 from tieflow_state.pages import Records, Table, decode, page_numbers, paged
 
-FIRST_PAGE_COUNT = 4096
+FIRST_PAGE_COUNT = 256
 _ROWS_WORTH_A_PAGE = 32
 
 # A place: its head as counters, its id and labels as text, its sliding window as (time, user) rows.
@@ -19,7 +19,7 @@ PLACES = Table(b"p", counter_words=10, row_words=2, records_per_page=4, sized_by
 # A user's id, as text.
 NAMES = Table(b"n", counter_words=0, row_words=1, records_per_page=16, sized_by="users")
 # A user's places as rows, perhaps with repeats and strays. The counter is the epoch of the last append.
-INDEX = Table(b"i", counter_words=1, row_words=1, records_per_page=4, sized_by="users")
+INDEX = Table(b"i", counter_words=1, row_words=1, records_per_page=8, sized_by="users")
 TABLES = (PLACES, NAMES, INDEX)
 
 
@@ -88,11 +88,12 @@ class Shard:
         pattern = self.prefix + table.letter + b"%d"
         return [pattern % number for number in numbers]
 
-    def get(self, keys: list[bytes]) -> list[bytes]:
+    def get(self, keys: list[bytes], stamped: bool = False) -> list[bytes]:
+        """`stamped` values are checked by the caller, so commits since the last read do not matter."""
         *values, guard, last_commit = self.backend.get([*keys, self.guard_key, self.last_commit_key])
         if guard != self.stored_guard:
             raise Moved
-        if last_commit != self.last_commit:
+        if last_commit != self.last_commit and not stamped:
             self.last_commit = None
         return values
 

@@ -69,11 +69,9 @@ class Timeline:
         return table
 
 
-def peaks_of(rows: Ragged, limits: Limits, among: Array | None = None) -> Array:
-    """Per place, the most co-occurrences of any pair in its sorted rows; 0 where `among` is false."""
+def peaks_of(rows: Ragged, limits: Limits) -> Array:
+    """Per place, the most co-occurrences of any pair in its sorted (time, digest) rows."""
     close = in_company(rows.offsets, rows.values[:, TIME].copy(), limits.window_ms)
-    if among is not None:
-        close &= among.repeat(rows.lengths)
     return Timeline.of_rows(rows.where(close), limits)[0].peaks()
 
 

@@ -26,15 +26,67 @@ Observer = Callable[[Archive, Ragged], list[Write]]
 """Given places as they were and each one's new rows, returns writes whose `page` is a place's position."""
 
 
+class Agents:
+    """The agents of the places in `fetched`. Making them counts the arrivals in; `commit` does the rest.
+
+    `afresh` leaves the places with the arrivals alone, which is how check-ins are erased.
+    """
+
+    def __init__(self, shard: Shard, fetched: Fetched, arrivals: Arrivals, afresh: bool = False) -> None:
+        self.shard, self.fetched, self.arrivals, self.afresh = shard, fetched, arrivals, afresh
+        self.places = places = Places.of(fetched.records)
+        require_same_ids(places.ids, arrivals.places.text)
+        self._before = tallies(places.heads)
+        self._writes = _emptied(shard, places) if afresh else []
+        self._archive = Archive(shard, places)
+        rows = Ragged(arrivals.rows.offsets, arrivals.rows.values.copy())
+        rows.values[:, USER] = arrivals.users.digests.take(rows.values[:, USER])
+        kinds = count_in(places, _sealed_rows(self._archive, rows), rows)
+        self._fresh = rows.where(kinds != REPEAT)
+        firsts = arrivals.rows.where(kinds == FIRST_VISIT)
+        self.first_visitors = firsts.values[:, USER].astype(np.int32)
+        """Positions in `arrivals.users` of those who are new to a place."""
+        self.first_visited = places.digests.repeat(firsts.lengths)
+        """The digest of that place."""
+
+    def commit(self, limits: Limits, observer: Observer | None = None) -> Commit:
+        """The commit that updates the places. Its pages are those of `fetched`."""
+        shard, places, fresh = self.shard, self.places, self._fresh
+        writes = self._writes + (observer(self._archive, fresh) if observer else [])
+        text = _describe(places, self.arrivals)
+        windows = places.windows.merge(fresh)
+        sealing, entered = must_seal(places.heads, windows), fresh
+        if sealing.any():
+            # An entry adds the new rows to a window, or replaces a window that was cut short.
+            starts, stops = fresh.offsets[:-1].copy(), fresh.offsets[1:].copy()
+            for place in sealing.nonzero()[0].tolist():
+                sealed_count, sealed_writes = seal(shard, places, place, windows[place], limits)
+                writes += sealed_writes
+                starts[place], stops[place] = windows.offsets[place : place + 2] + len(fresh.values)
+                starts[place] += sealed_count
+            entered = Ragged(fresh.offsets, np.concatenate([fresh.values, windows.values])).spans(
+                starts, stops
+            )
+        _raise_peaks(places.heads, windows, fresh, limits)
+        if self.afresh:
+            text = _without_deserted(places, text)
+
+        commit = _commit(shard, self.fetched, text, entered, sealing | self.afresh, writes)
+        commit.counters = {
+            shard.key(name): np.add.reduceat(
+                tally - self._before[name], self.fetched.page_offsets[:-1]
+            ).tolist()
+            for name, tally in tallies(places.heads).items()
+        }
+        if len(fresh.values):
+            commit.maxima = {shard.key("latest"): int(fresh.values[:, TIME].max())}
+        return commit
+
+
 @dataclass(slots=True)
 class Update:
     commit: Commit
     page_offsets: Array
-    """Page i of the commit holds the places from `page_offsets[i]` to `page_offsets[i + 1]`."""
-    first_visitors: Array
-    """Positions in `Arrivals.users` of those who are new to a place."""
-    first_visited: Array
-    """The digest of that place."""
 
 
 def update_places(
@@ -45,45 +97,29 @@ def update_places(
     observer: Observer | None = None,
     afresh: bool = False,
 ) -> Update:
-    """The commit that adds `arrivals` to the places in `fetched` or, `afresh`, leaves them only those."""
-    places = Places.of(fetched.records)
-    require_same_ids(places.ids, arrivals.places.text)
-    before = tallies(places.heads)
-    writes = _emptied(shard, places) if afresh else []
-    archive = Archive(shard, places)
-    rows = Ragged(arrivals.rows.offsets, arrivals.rows.values.copy())
-    rows.values[:, USER] = arrivals.users.digests[rows.values[:, USER]]
+    return Update(Agents(shard, fetched, arrivals, afresh).commit(limits, observer), fetched.page_offsets)
 
-    kinds = count_in(places, _sealed_rows(archive, rows), rows)
-    fresh = rows.where(kinds != REPEAT)
-    writes += observer(archive, fresh) if observer else []
-    text = _describe(places, arrivals)
-    windows = places.windows.merge(fresh)
 
-    sealing = must_seal(places.heads, windows)
-    starts, stops = fresh.offsets[:-1].copy(), fresh.offsets[1:].copy()
-    for place in sealing.nonzero()[0].tolist():
-        sealed_count, sealed_writes = seal(shard, places, place, windows[place], limits)
-        writes += sealed_writes
-        starts[place], stops[place] = windows.offsets[place : place + 2] + len(fresh.values)
-        starts[place] += sealed_count
-    unsealed = places.heads["sealed"] == 0
-    places.heads["peak"] = peaks_of(windows, limits, among=unsealed)
-    # An entry adds the new rows to a window, or replaces a window that was cut short.
-    entered = Ragged(fresh.offsets, np.concatenate([fresh.values, windows.values])).spans(starts, stops)
+def _raise_peaks(heads: Array, windows: Ragged, fresh: Ragged, limits: Limits) -> None:
+    """Find the peak again wherever a new check-in has company. A sealed place keeps none."""
+    unsealed = heads["sealed"] == 0
+    changed = _has_company(windows.offsets, windows.values, fresh.offsets, fresh.values, limits.window_ms)
+    if (places := (changed & unsealed).nonzero()[0]).size:
+        heads["peak"][places] = peaks_of(windows.take(places), limits)
+    heads["peak"] *= unsealed
 
-    if afresh:
-        text = _without_deserted(places, text)
-    commit = _commit(shard, fetched, text, entered, sealing | afresh, writes)
-    commit.counters = {
-        shard.key(name): np.add.reduceat(tally - before[name], fetched.page_offsets[:-1]).tolist()
-        for name, tally in tallies(places.heads).items()
-    }
-    if len(fresh.values):
-        commit.maxima = {shard.key("latest"): int(fresh.values[:, TIME].max())}
-    firsts = arrivals.rows.where(kinds == FIRST_VISIT)
-    visitors = firsts.values[:, USER].astype(np.int32)
-    return Update(commit, fetched.page_offsets, visitors, places.digests.repeat(firsts.lengths))
+
+@kernel
+def _has_company(offsets: Array, windows: Array, fresh_offsets: Array, fresh: Array, window_ms: int) -> Array:
+    """Per place, whether any row from its earliest new one on is close to the row before."""
+    found = np.zeros(len(offsets) - 1, np.bool_)
+    for place in range(len(found)):
+        row = offsets[place + 1] - 1
+        if fresh_offsets[place] < fresh_offsets[place + 1]:
+            while row > offsets[place] and windows[row, TIME] >= fresh[fresh_offsets[place], TIME]:
+                found[place] |= windows[row, TIME] - windows[row - 1, TIME] <= window_ms
+                row -= 1
+    return found
 
 
 def tallies(heads: Array) -> dict[str, Array]:

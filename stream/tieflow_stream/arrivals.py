@@ -48,7 +48,7 @@ class Arrivals:
             times -= times % manifest.parameters.resolution_ms
         user_ranks = np.empty(len(users.order), np.int32)
         user_ranks[users.order] = np.arange(len(users.order))
-        user_ranks = user_ranks[users.codes]
+        user_ranks = user_ranks.take(users.codes)
         if policy and not (admitted := policy.admits(users.ids.digests[user_ranks], times)).all():
             return cls.of_checkins(batch.filter(to_mask(admitted)), manifest, policy, pool)
         places = coded_places.result()
@@ -106,6 +106,10 @@ class _Coded:
         for at in (self.ids.digests[1:] == self.ids.digests[:-1]).nonzero()[0]:
             raise collision(self.ids.text[at].tobytes(), self.ids.text[at + 1].tobytes())
 
+    def latest(self, times: Array, lat: Array, lon: Array) -> Array:
+        """Per id, the `LOCATION` of its latest row that has one."""
+        return _latest(self.codes, times, lat, lon, np.empty(len(self.order), LOCATION)).take(self.order)
+
 
 def _dictionary(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Each row's code, -1 for a null, and the text of each code."""
@@ -119,17 +123,13 @@ def _details(batch: pa.Table, places: _Coded, times: Array) -> tuple[Array | Non
     locations = labels = None
     if "lat" in batch.column_names:
         lat, lon = (to_numpy(batch[name], np.float64, null=np.nan) for name in ("lat", "lon"))
-        locations = _latest(places.codes, times, lat, lon, np.empty(len(places.order), LOCATION))[
-            places.order
-        ]
+        locations = places.latest(times, lat, lon)
     columns = {}
     for name in set(Labels._fields) & set(batch.column_names):
         codes, dictionary = _dictionary(batch[name])
         order = to_numpy(pc.sort_indices(dictionary), np.int64)
         ranks = np.append(order.argsort(), np.nan)[codes]
-        latest = _latest(places.codes, times, ranks, ranks, np.empty(len(places.order), LOCATION))[
-            places.order
-        ]
+        latest = places.latest(times, ranks, ranks)
         texts = np.array([*dictionary.to_pylist(), ""], object)[np.append(order, -1)]
         chosen = texts[np.nan_to_num(latest["lat"], nan=-1).astype(np.int64)]
         columns[name] = list(zip(latest["located_at"].tolist(), chosen.tolist(), strict=True))

@@ -18,7 +18,7 @@ from tieflow_state.parameters import Parameters
 from tieflow_state.policy import Policy
 from tieflow_state.shard import PLACES, TABLES, Moved, Shard
 from tieflow_state.store import Store
-from tieflow_stream.agents import Observer, Update, update_places
+from tieflow_stream.agents import Agents, Observer
 from tieflow_stream.arrivals import Arrivals
 from tieflow_stream.enrolment import index_commits, name_commits, places_by_visitor
 from tieflow_stream.schemes import DEFAULT_SPEC, Scheme, full_spec, load_scheme, make_scheme
@@ -170,27 +170,30 @@ class Writer:
         """Returns the arrivals at places that another writer changed meanwhile."""
         limits = self.manifest.parameters.limits
 
-        def run_agents(bounds: tuple[int, int]) -> Update:
+        def start_agents(bounds: tuple[int, int]) -> Agents:
             some = arrivals.slice(*bounds)
-            return update_places(shard, shard.fetch(PLACES, some.places.digests), some, limits, self.observer)
+            return Agents(shard, shard.fetch(PLACES, some.places.digests), some)
 
         cuts = shard.cuts(PLACES, arrivals.places.digests, MOST_PAGES_PER_COMMIT, arrivals.rows.offsets)
-        updates = list((self._pool.map if len(cuts) > 2 else map)(run_agents, pairwise(cuts)))
-        self._enrol(shard, arrivals, updates)
+        each = self._pool.map if len(cuts) > 2 else map
+        groups = list(each(start_agents, pairwise(cuts)))
+        # The agents go on in the background while the store is busy with earlier commits.
+        commits = each(lambda agents: agents.commit(limits, self.observer), groups)
+        self._enrol(shard, arrivals, groups)
         stale_places = [np.empty(0, np.int64)]
-        for start, update in zip(cuts, updates, strict=False):
-            stale = self.chain.commit(shard, update.commit)
-            added = update.commit.counters[shard.key("checkins")]
+        for start, agents, commit in zip(cuts, groups, commits, strict=False):
+            stale = self.chain.commit(shard, commit)
+            added, offsets = commit.counters[shard.key("checkins")], agents.fetched.page_offsets
             self._added += sum(added) - sum(added[page] for page in stale)
             self.conflicts += len(stale)
-            stale_places += [start + np.arange(*update.page_offsets[page : page + 2]) for page in stale]
+            stale_places += [start + np.arange(*offsets[page : page + 2]) for page in stale]
         return arrivals.take(np.concatenate(stale_places))
 
-    def _enrol(self, shard: Shard, arrivals: Arrivals, updates: list[Update]) -> None:
+    def _enrol(self, shard: Shard, arrivals: Arrivals, groups: list[Agents]) -> None:
         users = arrivals.users
         visitors, places = places_by_visitor(
-            np.concatenate([update.first_visitors for update in updates]),
-            np.concatenate([update.first_visited for update in updates]),
+            np.concatenate([agents.first_visitors for agents in groups]),
+            np.concatenate([agents.first_visited for agents in groups]),
             len(users.digests),
         )
         while sum(len(self.chain.commit(shard, commit)) for commit in name_commits(shard, users, visitors)):
