@@ -1,1 +1,61 @@
-"""Strength: the probability that two users have a tie."""
+"""Strength: the probability that two users have a tie. docs/strength.md says how it is found.
+
+To train and judge it on a `History`:
+
+    pairs, matrix = features(history)
+    weights = train(matrix, labels, history.parameters.window_ms)      # for `Model(strength=...)`
+    strengths = predict(weights, matrix)                               # or `predict(shipped(), matrix)`
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tieflow.strength.weights import FEATURES, Weights, shipped
+
+if TYPE_CHECKING:
+    from tieflow.client import Client
+    from tieflow.strength.prediction import predict
+    from tieflow.strength.survey import Survey, features
+    from tieflow.strength.training import train
+
+__all__ = [
+    "FEATURES",
+    "Survey",
+    "Weights",
+    "features",
+    "forget_user",
+    "invalidate",
+    "predict",
+    "refresh",
+    "shipped",
+    "train",
+]
+
+# Loaded on first use, because every query imports the weights.
+_HOMES = {"Survey": "survey", "features": "survey", "predict": "prediction", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def refresh(client: "Client") -> None:
+    """Bring the store's table of profiles up to date now, so that no query has to."""
+    from tieflow.strength import table
+
+    while not table.save(client.store, table.make(client.store)):
+        pass
+
+
+def invalidate(client: "Client") -> None:
+    """Call once check-ins have been erased. The next query for strength makes a new table."""
+    from tieflow.strength import table
+
+    table.invalidate(client.store)
+
+
+def forget_user(client: "Client", digest: int) -> None:
+    """Call once a user has been erased. Others' profiles reflect them too, so the whole table goes."""
+    invalidate(client)
