@@ -1,0 +1,1 @@
+"""Published ways to score ties that tieflow itself does not use, for comparison."""

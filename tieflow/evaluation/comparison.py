@@ -1,0 +1,105 @@
+"""`evaluate`: every method on the same pairs."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Unpack
+
+from tieflow.client import Client
+from tieflow.evaluation.baselines.cranshaw import cranshaw
+from tieflow.evaluation.baselines.li import trajectory_similarity
+from tieflow.evaluation.baselines.meetings import Meetings
+from tieflow.evaluation.baselines.pgt import pgt
+from tieflow.evaluation.baselines.walk2friends import require_gensim
+from tieflow.evaluation.baselines.walk2friends import walk2friends as embedding_cosines
+from tieflow.evaluation.categories import Categories
+from tieflow.evaluation.coverage import Coverage, load_parts
+from tieflow.evaluation.influence import compare_influence, filter_bands
+from tieflow.evaluation.pairs import JudgedPairs, TieResult
+from tieflow.evaluation.protocol import Part, Protocol, Split
+from tieflow.evaluation.result import Evaluation
+from tieflow.models import place_weights
+from tieflow.query import QueryOptions
+from tieflow_state.arrays import Array
+from tieflow_state.durations import Duration
+from tieflow_state.parameters import Scoring
+from tieflow_state.scores import ebm
+
+if TYPE_CHECKING:
+    from tieflow_stream.reading import Source
+
+
+def evaluate(
+    client: Client,
+    friends: "Source | None" = None,
+    *,
+    min_cooccurrences: int = 1,
+    split: Split | None = None,
+    seed: int = 0,
+    popularity: "Client | Source | None" = None,
+    stays: "Source | None" = None,
+    stay_tau: Duration = "89h",
+    walk2friends: bool = False,
+    **options: Unpack[QueryOptions],
+) -> Evaluation:
+    """Compare the methods on a friend list, or else on the stored one. Nothing in the store changes.
+
+    With a `split`, only the part that `fit` holds out is scored. `popularity` is another store, or other
+    check-ins, to take the popularity of categories from; `stays` is a table of their average stays.
+    """
+    protocol, query = Protocol(min_cooccurrences, split, seed), client.query(options)
+    if walk2friends:
+        require_gensim()
+    training, part, notes = load_parts(client, friends, protocol, query.period)
+    categories = Categories.gather(training.history, popularity, stays, stay_tau)
+    ties = part.ties(query.scoring, place_weights(part.history, query.model.semantics), geoso=True)
+    pairs = JudgedPairs.of(part, ties)
+    among_members = ties[part.members[ties["user"]] & part.members[ties["other"]]]
+
+    with ThreadPoolExecutor(1) as background:
+        influence = background.submit(
+            compare_influence, part, query.scoring, among_members, ebm(among_members, query.scoring)
+        )
+        bands = background.submit(filter_bands, part, query.scoring)
+        results = _compare_ties(part, ties, pairs, query.scoring)
+        if walk2friends:
+            results["walk2friends"] = pairs.judge(embedding_cosines(part, pairs.a, pairs.b))
+        semantics = _compare_semantics(part, pairs, query.scoring, categories)
+
+    seen = []
+    return Evaluation(
+        client.store.name,
+        query.model.name,
+        protocol,
+        Coverage.of(part, pairs.is_friend[: pairs.candidate_count]),
+        results,
+        semantics,
+        influence.result(),
+        bands.result(),
+        seen,
+        [f"Model {query.model.name}. {notes[0]}", *notes[1:]],
+    )
+
+
+def _compare_ties(part: Part, ties: Array, pairs: JudgedPairs, scoring: Scoring) -> dict[str, TieResult]:
+    meetings = Meetings.of(part.network)
+    scores = {name: ties[name] for name in ("cooccurrences", "diversity", "weighted_frequency")} | {
+        "ebm": ebm(ties, scoring),
+        "geoso": ties["closeness"],
+        # Whatever its constants, Crandall's probability rises with this number and depends on nothing else.
+        "crandall": ties["places"],
+        "pgt": pgt(part, meetings),
+    }
+    results = {method: pairs.judge(pairs.spread(values)) for method, values in scores.items()}
+    results["cranshaw"] = pairs.judge(pairs.spread(cranshaw(part, ties, meetings)), is_probability=True)
+    results["li"] = pairs.judge(trajectory_similarity(part.history, pairs.a, pairs.b))
+    return results
+
+
+def _compare_semantics(
+    part: Part, pairs: JudgedPairs, scoring: Scoring, categories: Categories
+) -> dict[str, TieResult]:
+    frequencies, ebms = {}, {}
+    for variant in categories.variants if len(categories.variants) > 1 else ():
+        ties = part.ties(scoring, place_weights(part.history, categories.semantics(variant)))
+        frequencies[f"weighted_frequency/{variant}"] = pairs.judge(pairs.spread(ties["weighted_frequency"]))
+        ebms[f"ebm/{variant}"] = pairs.judge(pairs.spread(ebm(ties, scoring)))
+    return frequencies | ebms

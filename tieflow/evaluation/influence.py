@@ -1,0 +1,129 @@
+"""Measures of influence against the friend graph, and what the filter lets through (section 5.3.2).
+
+The ground truth for u on a friend v is the Jaccard index of their friends, over v's number of friends.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tieflow.evaluation.matrices import cosines, jaccard, positions, tally
+from tieflow.evaluation.metrics import rank_correlation, rounded, share_of_largest, tenths
+from tieflow.evaluation.protocol import Part, pair_keys
+from tieflow_state.arrays import EARLIEST, Array
+from tieflow_state.network import Network
+from tieflow_state.parameters import Scoring
+from tieflow_state.scores import INFLUENCE
+from tieflow_state.timeline import Timeline
+
+# The thesis shows the bands from 0.5 up. Most pairs are far below, so three lower ones come first.
+_BAND_EDGES = (0.001, 0.01, 0.1, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_LEAST_BREADTH = 0.1
+
+
+@dataclass(frozen=True)
+class InfluenceResult:
+    rank_correlation: float | None
+    mean_error: float
+    error_shares: list[float]
+    """The share of friendships whose error is in each tenth, with both sides scaled to a largest of 1."""
+
+
+@dataclass(frozen=True)
+class FilterBand:
+    """The ordered pairs whose followship, as a share of the largest, is from `low` to `high`."""
+
+    low: float
+    high: float
+    friend_pairs: int
+    friends_passing: float | None
+    pairs: int
+    passing: float | None
+    """The share whose breadth is at least a tenth of the largest."""
+
+
+def compare_influence(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> dict[str, InfluenceResult]:
+    """Over every friendship, in both directions."""
+    leaders, followers = part.friendships
+    truth = share_of_largest(
+        jaccard(part.friends, leaders, followers) / np.diff(part.friends.indptr)[followers]
+    )
+    results = {}
+    for method, scores in influence_scores(part, scoring, ties, ebm).items():
+        errors = np.abs(share_of_largest(scores) - truth)
+        shares = np.bincount(tenths(errors), minlength=10) / len(errors)
+        results[method] = InfluenceResult(
+            rank_correlation(scores, truth), float(errors.mean()), shares.tolist()
+        )
+    return results
+
+
+def influence_scores(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> dict[str, Array]:
+    """Each method's score for each of `part.friendships`."""
+    history, (leaders, followers) = part.history, part.friendships
+    unweighted = Network(history, np.ones(len(history.heads)))
+    unweighted.visits = part.network.visits
+    undecayed = Network(history)
+    undecayed.limits = undecayed.limits._replace(tau_ms=math.inf)
+
+    # Goyal's model knows only when someone first did a thing, and shares credit among all they did.
+    timeline = Timeline.build(
+        history.offsets, history.times_ms, history.users, len(history.user_ids), unweighted.limits
+    )
+    firsts = Network(history.where(timeline.checkins["previous"] == EARLIEST), unweighted.weights)
+    goyal = _between_friends(part, firsts, scoring)["followship"] / np.diff(part.visits.indptr)[leaders]
+
+    tlfm = _between_friends(part, part.network, scoring)
+    return {
+        "tlfm": tlfm["influence"],
+        "tlfm_unfiltered": tlfm["followship"],
+        "temporal_only": _between_friends(part, unweighted, scoring)["followship"],
+        "locational_only": _between_friends(part, undecayed, scoring)["followship"],
+        "cosine": cosines(part.visits, leaders, followers),
+        "goyal": goyal,
+        "goyal_on_ebm": goyal * np.isin(pair_keys(leaders, followers), _strongest(part, ties, ebm)),
+        "zero": np.zeros(len(leaders)),
+    }
+
+
+def filter_bands(part: Part, scoring: Scoring) -> list[FilterBand]:
+    """Figure 5.5."""
+    most_followship = most_breadth = 0.0
+    strong = []
+    for pairs in part.network.influences(scoring):
+        counted = part.members[pairs["user"]] & part.members[pairs["other"]]
+        most_followship = pairs["followship"].max(initial=most_followship, where=counted)
+        most_breadth = pairs["breadth"].max(initial=most_breadth, where=counted)
+        strong.append(pairs[counted & (pairs["followship"] >= _BAND_EDGES[0] * most_followship)])
+    pairs = np.concatenate(strong)
+    bands = np.searchsorted(_BAND_EDGES[:-1], share_of_largest(pairs["followship"]), "right") - 1
+    passes = (pairs["breadth"] >= _LEAST_BREADTH * most_breadth) & (pairs["breadth"] > 0)
+    is_friend = part.are_friends(pairs["user"], pairs["other"])
+
+    def passing(among: Array) -> tuple[int, float | None]:
+        return int(among.sum()), float(passes[among].mean()) if among.any() else None
+
+    return [
+        FilterBand(
+            *_BAND_EDGES[band : band + 2], *passing((bands == band) & is_friend), *passing(bands == band)
+        )
+        for band in range(len(_BAND_EDGES) - 1)
+    ]
+
+
+def _between_friends(part: Part, network: Network, scoring: Scoring) -> Array:
+    """The `INFLUENCE` of each of `part.friendships`."""
+    wanted = tally(*part.friendships, part.friends.shape)
+    found = np.zeros(wanted.nnz, INFLUENCE)
+    for pairs in network.influences(scoring):
+        at = positions(wanted, pairs["user"], pairs["other"])
+        kept = (at >= 0).nonzero()[0]
+        found[at[kept]] = pairs[kept]
+    return found[positions(wanted, *part.friendships)]
+
+
+def _strongest(part: Part, ties: Array, ebm: Array) -> Array:
+    """The keys of as many ties as there are friends among them, by EBM, with any that draw level."""
+    a, b, scores = ties["user"], ties["other"], rounded(ebm)
+    return pair_keys(a, b)[scores >= np.sort(scores)[-part.are_friends(a, b).sum()]]

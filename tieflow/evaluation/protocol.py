@@ -1,0 +1,152 @@
+"""Which pairs are scored, and which are kept apart for training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import Literal, get_args
+
+import numpy as np
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from tieflow.evaluation.matrices import positions, row_numbers, tally
+from tieflow_state.arrays import Array
+from tieflow_state.columns import to_numpy
+from tieflow_state.errors import BadInput
+from tieflow_state.history import History
+from tieflow_state.network import Network
+from tieflow_state.parameters import Scoring
+
+Split = Literal["longitude", "places", "time", "users"]
+
+_FOLD_GROUPS = 4
+
+
+@dataclass(frozen=True)
+class Protocol:
+    min_cooccurrences: int = 1
+    split: Split | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.min_cooccurrences < 1:
+            raise BadInput(f"min-cooccurrences must be at least 1, not {self.min_cooccurrences}")
+        if self.split not in (None, *get_args(Split)):
+            raise BadInput(f"cannot split by {self.split!r}; choose one of {', '.join(get_args(Split))}")
+        if not 0 <= self.seed < 2**32:
+            raise BadInput(f"seed must be between 0 and {2**32 - 1}, not {self.seed}")
+
+    def parts(self, history: History, friends: csr_array) -> tuple["Part", "Part"]:
+        """The part to train on and the part to score. With no split, both are the whole."""
+        everyone = np.ones(len(history.user_ids), np.bool_)
+        if self.split is None:
+            whole = Part(history, friends, everyone, self, "the store")
+            return whole, whole
+        if self.split == "users":
+            # Every check-in stays, so that places are as crowded as they are when the model is used.
+            chosen = self.random().permutation(len(everyone)) % 2 == 0
+            sides = [(history, chosen), (history, ~chosen)]
+        else:
+            sides = [(history.where(kept), everyone) for kept in self._split_checkins(history)]
+        return (
+            Part(sides[0][0], friends, sides[0][1], self, "the training part"),
+            Part(sides[1][0], friends, sides[1][1], self, "the held-out part"),
+        )
+
+    def random(self, stream: int = 0) -> np.random.Generator:
+        return np.random.default_rng([stream, self.seed])
+
+    def _split_checkins(self, history: History) -> tuple[Array, Array]:
+        if self.split == "places":
+            shuffled = self.random().permutation(len(history.heads))[place_ranks(history)]
+            chosen = (shuffled % 5 < 3)[history.places]
+            return chosen, ~chosen
+        along = history.times_ms if self.split == "time" else history.heads["lon"][history.places]
+        if np.isnan(along).all():
+            raise BadInput("no place has coordinates to split by longitude; split by places, time or users")
+        middle = np.nanmedian(along)
+        return along < middle, along >= middle
+
+
+@dataclass(frozen=True)
+class Part:
+    history: History
+    friends: csr_array
+    """Symmetric, over all users of the store."""
+    chosen: Array
+    """Per user, whether the split gives them to this part."""
+    protocol: Protocol
+    name: str
+
+    @cached_property
+    def visits(self) -> csr_array:
+        """Check-ins by user and place."""
+        history = self.history
+        return tally(history.users, history.places, (len(history.user_ids), len(history.heads)))
+
+    @cached_property
+    def members(self) -> Array:
+        """Per user, whether pairs with them count here."""
+        return np.asarray(self.chosen & (np.diff(self.visits.indptr) > 0))
+
+    @cached_property
+    def friendships(self) -> tuple[Array, Array]:
+        """The friend pairs among members, each in both directions."""
+        a, b = row_numbers(self.friends), self.friends.indices
+        kept = self.members[a] & self.members[b]
+        return a[kept], b[kept]
+
+    def are_friends(self, a: Array, b: Array) -> Array:
+        return positions(self.friends, a, b) >= 0
+
+    def ties(self, scoring: Scoring, weights: Array | None = None, geoso: bool = False) -> Array:
+        """The `TIE` of every pair that met, members or not, in order of pair."""
+        network = Network(self.history, weights)
+        network.meetings = self.network.meetings
+        ties = np.concatenate(list(network.ties(scoring, geoso=geoso)))
+        return ties.take(pair_keys(ties["user"], ties["other"]).argsort())
+
+    @cached_property
+    def network(self) -> Network:
+        return Network(self.history)
+
+    def candidates(self, ties: Array) -> Array:
+        """Which ties the protocol scores. Refuses unless they include both friends and others."""
+        least = self.protocol.min_cooccurrences
+        kept = self.members[ties["user"]] & self.members[ties["other"]] & (ties["cooccurrences"] >= least)
+        is_friend = self.are_friends(ties["user"][kept], ties["other"][kept])
+        if is_friend.all() or not is_friend.any():
+            raise BadInput(
+                f"{self.name} has {len(is_friend):,} pairs that met {times(least)}, and {is_friend.sum():,} "
+                "of them are in the friend list; it takes both friends and others to tell them apart"
+            )
+        return np.asarray(kept)
+
+    def out_of_fold(self, a: Array, b: Array, predict: Callable[[Array, Array], Array]) -> Array:
+        """A prediction for each pair, from pairs that share no user with it.
+
+        Users fall into four groups. For each two groups, `predict` gets the positions of the pairs that
+        touch neither, to learn from, and of the pairs between the two, to predict.
+        """
+        groups = self.protocol.random(1).permutation(len(self.chosen)) % _FOLD_GROUPS
+        touched, predicted = 1 << groups[a] | 1 << groups[b], np.empty(len(a))
+        for first, second in combinations_with_replacement(range(_FOLD_GROUPS), 2):
+            held_out = 1 << first | 1 << second
+            if len(scored := (touched == held_out).nonzero()[0]):
+                predicted[scored] = predict((touched & held_out == 0).nonzero()[0], scored)
+        return predicted
+
+
+def pair_keys(a: Array, b: Array) -> Array:
+    """One number per pair, whichever user comes first."""
+    return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
+
+
+def place_ranks(history: History) -> Array:
+    """Each place's position in order of id. Unlike its number, that is the same in every store."""
+    return to_numpy(pc.sort_indices(history.place_ids), np.int64).argsort()
+
+
+def times(least: int) -> str:
+    return "at least once" if least == 1 else f"at least {least} times"

@@ -1,0 +1,84 @@
+"""The half-life and span that the doublets of friends show (section 5.3.2.1).
+
+Their spans are fitted, by maximum likelihood, as an exponential decay above a level floor of chance.
+Co-occurrences are left out: they are meetings, and would drown out everything else.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tieflow.evaluation.metrics import r_squared
+from tieflow.evaluation.protocol import Part
+from tieflow_state.arrays import Array
+from tieflow_state.durations import HOUR_MS
+
+_BIN_COUNT = 90
+_LEAST_DOUBLETS = 100
+# As in the thesis's 130 and 900 hours. By then less than a hundredth of the influence is left.
+_HALF_LIVES_PER_SPAN = 7
+# Twice the gain in log-likelihood over a level line that chance gives once in a thousand times.
+_LEAST_EVIDENCE = 13.8
+
+
+@dataclass(frozen=True)
+class Decay:
+    """The fitted fields are None where there are too few doublets, or they show no decay."""
+
+    edges_hours: list[float]
+    doublets: list[int]
+    """How many have a span above one edge and up to the next."""
+    half_life_hours: float | None = None
+    span_hours: float | None = None
+    chance_share: float | None = None
+    """The share of doublets in the floor."""
+    r_squared: float | None = None
+    power_law_r_squared: float | None = None
+    """That of the best power law, which has one parameter fewer."""
+
+
+def fit_decays(part: Part) -> tuple[Decay, Decay]:
+    """Among friends and, for comparison, among everyone else."""
+    limits = part.network.limits
+    width_ms = max(1, (limits.span_ms - limits.window_ms) / _BIN_COUNT)
+    counts = np.zeros(2 * _BIN_COUNT, np.int64)
+    for leaders, followers in part.network.doublets():
+        a, b, late_ms = (
+            leaders["user"],
+            followers["user"],
+            followers["time"] - leaders["time"] - limits.window_ms,
+        )
+        bins = ((late_ms - 1) / width_ms).astype(np.int64) + _BIN_COUNT * ~part.are_friends(a, b)
+        counts += np.bincount(bins[(late_ms > 0) & part.members[a] & part.members[b]], minlength=len(counts))
+    edges_hours = (limits.window_ms + width_ms * np.arange(_BIN_COUNT + 1)) / HOUR_MS
+    return fit_decay(edges_hours, counts[:_BIN_COUNT]), fit_decay(edges_hours, counts[_BIN_COUNT:])
+
+
+def fit_decay(edges_hours: Array, counts: Array) -> Decay:
+    """From the number of doublets in each of some equal bins."""
+    unfitted, total = Decay(edges_hours.tolist(), counts.tolist()), counts.sum()
+    if total < _LEAST_DOUBLETS:
+        return unfitted
+    starts = edges_hours[:-1] - edges_hours[0]
+    half_lives, floors = np.geomspace(starts[1] / 4, starts[-1] * 4, 600), np.linspace(1e-9, 1, 101)[:, None]
+    decays = _shares(0.5 ** (starts / half_lives[:, None]))
+    mixtures = (1 - floors) * decays[:, None] + floors / len(counts)
+    likelihoods = np.log(mixtures) @ counts
+    best = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
+    if 2 * (likelihoods[best] + total * np.log(len(counts))) < _LEAST_EVIDENCE:
+        return unfitted
+    powers = _shares((edges_hours[:-1] + starts[1] / 2) ** -np.linspace(0, 4, 401)[:, None])
+    half_life = float(f"{half_lives[best[0]]:.3g}")
+    return Decay(
+        unfitted.edges_hours,
+        unfitted.doublets,
+        half_life,
+        round(_HALF_LIVES_PER_SPAN * half_life, 9),
+        round(floors[best[1]].item(), 2),
+        r_squared(total * mixtures[best], counts),
+        r_squared(total * powers[(np.log(powers) @ counts).argmax()], counts),
+    )
+
+
+def _shares(rows: Array) -> Array:
+    return np.asarray(rows / rows.sum(axis=1, keepdims=True))
