@@ -23,11 +23,13 @@ if TYPE_CHECKING:
 
     from tieflow.client import Client, Id
     from tieflow_state.history import History
+    from tieflow_state.network import Network
     from tieflow_stream.reading import Source
 
 Origin = Literal["given", "stored", "inferred"]
 
 INFERRED_PER_USER = 10
+CROWD = 256
 
 
 def add(client: "Client", pairs: "Source", **reading: Any) -> int:
@@ -49,9 +51,10 @@ def remove_user(client: "Client", user: "Id") -> int:
     return friend_list.remove_user(client.store, clean_id(user))
 
 
-def stored(client: "Client") -> pa.Table:
-    """Columns `a` and `b`: each friendship once, the lesser id first, in order."""
-    return friend_list.read(client.store).table()
+def stored(client: "Client", user: "Id | None" = None) -> pa.Table:
+    """Columns `a` and `b`: each friendship, or each of one user, once, the lesser id first, in order."""
+    pairs = friend_list.read(client.store)
+    return (pairs if user is None else pairs.take(pairs.involve(clean_id(user)))).table()
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,12 @@ def listed(client: "Client", friends: "Source | None") -> tuple[Pairs, Origin]:
 
 def inferred(history: "History") -> "csr_array":
     """The pairs that met more than once, and of whom each is among the other's ten closest by EBM."""
-    from tieflow_state.network import Network
     from tieflow_state.parameters import Scoring
     from tieflow_state.ranking import best_per_user
     from tieflow_state.scores import ebm
 
     scoring, closest = Scoring(), []
-    for ties in Network(history).ties(scoring, both_ways=True):
+    for ties in outside_crowds(history).ties(scoring, both_ways=True):
         ties = ties[ties["cooccurrences"] > 1]
         closest.append(
             ties[best_per_user(ties["user"], ebm(ties, scoring), INFERRED_PER_USER, ties["other"])]
@@ -103,6 +105,19 @@ def inferred(history: "History") -> "csr_array":
     ties = np.concatenate(closest)
     chosen = _ones(ties["user"], ties["other"], len(history.user_ids))
     return chosen.multiply(chosen.T).tocsr()
+
+
+def outside_crowds(history: "History") -> "Network":
+    """The network without check-ins made in a crowd, whose pairs are very many and say little."""
+    from tieflow_state.network import Network
+
+    places, times_ms = history.places, history.times_ms
+    thronged = (history.heads["visitors"] > CROWD)[places[CROWD:]] & (places[CROWD:] == places[:-CROWD])
+    thronged &= times_ms[CROWD:] - times_ms[:-CROWD] <= history.parameters.window_ms
+    kept = np.ones(len(places), np.bool_)
+    kept[CROWD:] &= ~thronged
+    kept[:-CROWD] &= ~thronged
+    return Network(history if kept.all() else history.where(kept), np.exp(-history.entropies))
 
 
 def symmetric(a: Array, b: Array, user_count: int) -> "csr_array":

@@ -49,6 +49,11 @@ class Pairs:
     def take(self, rows: Array) -> "Pairs":
         return replace(self, a=self.a[rows], b=self.b[rows])
 
+    def involve(self, user: str) -> Array:
+        """Whether each pair is one of the user's."""
+        number = self.numbers(to_strings(Ragged.of_bytes([user.encode()])))
+        return np.asarray((self.a == number) | (self.b == number))
+
     def without_users(self, gone: Array) -> "Pairs":
         """`gone` is true or false for each of `ids`."""
         return Pairs.of([self.take(~(gone[self.a] | gone[self.b])).table()]) if gone.any() else self
@@ -79,7 +84,7 @@ def add(store: Store, pairs: Pairs) -> int:
         for part, table in _by_part(pairs)
     )
     # Whoever was forgotten meanwhile may have been swept from a part before it was written.
-    late = pairs.ids.take(to_arrow(_forgotten(store, pairs).nonzero()[0])).to_pylist()
+    late = pairs.ids.take(to_arrow(forgotten(store, pairs.ids).nonzero()[0])).to_pylist()
     return max(0, _renewed(store, added) - sum(remove_user(store, user) for user in late))
 
 
@@ -92,10 +97,8 @@ def remove(store: Store, pairs: Pairs) -> int:
 
 
 def remove_user(store: Store, user: str) -> int:
-    wanted = to_strings(Ragged.of_bytes([user.encode()]))
-
     def without_user(old: Pairs) -> Pairs:
-        return old.without_users(np.arange(len(old.ids)) == old.numbers(wanted))
+        return old.take(~old.involve(user))
 
     parts = [part for part in _PARTS if user.encode() in store.document(part)]
     return _renewed(store, sum(_change(store, part, without_user) for part in parts))
@@ -103,14 +106,15 @@ def remove_user(store: Store, user: str) -> int:
 
 def admitted(store: Store, pairs: Pairs) -> Pairs:
     """Less the pairs of forgotten users."""
-    return pairs.without_users(_forgotten(store, pairs))
+    return pairs.without_users(forgotten(store, pairs.ids))
 
 
-def _forgotten(store: Store, pairs: Pairs) -> Array:
+def forgotten(store: Store, ids: pa.Array) -> Array:
+    """Whether each id is that of a forgotten user."""
     if (manifest := store.manifest()) is None:
-        return np.zeros(len(pairs.ids), np.bool_)
+        return np.zeros(len(ids), np.bool_)
     denied = store.read(lambda view: np.concatenate([Policy.of(shard).forgotten for shard in view.shards]))
-    return np.isin(digest(manifest.key, from_strings(pairs.ids)), denied)
+    return np.isin(digest(manifest.key, from_strings(ids)), denied)
 
 
 def _by_part(pairs: Pairs) -> Iterator[tuple[str, pa.Table]]:
