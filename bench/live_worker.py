@@ -1,0 +1,108 @@
+"""A `tieflow worker` process, and the measurements that are taken from outside it."""
+
+import re
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+
+import tieflow
+from servers.support import spawn, wait_for
+from tieflow_stream.live.admin import Admin
+from tieflow_stream.live.messages import encode
+from tieflow_stream.live.offsets import StoredOffsets
+from tieflow_stream.live.publisher import Publisher
+
+TIEFLOW = [sys.executable, "-m", "tieflow"]
+
+
+class Worker:
+    def __init__(self, connection, topic, url, directory, *flags):
+        self._connection, self._topic, self._url = connection, topic, url
+        self._log = Path(directory) / f"worker-{time.time_ns()}.log"
+        where = ["--kafka", connection.servers, "--topic", topic, "--store", url, "--metrics", "off"]
+        self._child = spawn([*TIEFLOW, "worker", *where, *flags], self._log)
+        self.process = psutil.Process(self._child.pid)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._child.terminate()
+        try:
+            self._child.wait(60)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+
+    def check(self):
+        if self._child.poll() is not None:
+            raise RuntimeError(f"the worker stopped:\n{self._log.read_text()}")
+
+    def wait_until_reading(self):
+        wait_for(lambda: self.check() or re.search("reading partition", self._log.read_text()), "the worker")
+
+    def progress(self):
+        """Yields the share of the topic that is stored, each time it is asked, until that is all."""
+        with Admin(self._connection) as admin:
+            topic = admin.topic(self._topic)
+            ends = admin.end_offsets(topic.name, range(topic.partitions))
+        with closing(tieflow.open(self._url)) as client, client.writer() as reader:
+            stored = 0
+            while stored < sum(ends.values()):
+                self.check()
+                offsets = StoredOffsets(reader, topic, ends)
+                stored = sum(offsets.lowest(partition, 0) for partition in ends)
+                yield stored / sum(ends.values())
+
+    def cpu_s(self):
+        return sum(self.process.cpu_times()[:2])
+
+    def resident_mb(self):
+        return self.process.memory_info().rss / 1e6
+
+
+class Probes:
+    """Two new users meet at a new place; `poll` notes how long `pair` took to show it."""
+
+    def __init__(self, connection, topic, client):
+        self.publisher, self._topic, self._client = Publisher(connection), topic, client
+        self.waiting, self.seconds = {}, []
+
+    def send(self):
+        name = f"probe-{time.time_ns()}"
+        values = [f'{{"user":"{name}-{who}","place":"{name}","time":1290000000}}'.encode() for who in "ab"]
+        self.waiting[name] = time.perf_counter()
+        self.publisher.send(self._topic, [name, name], values)
+
+    def poll(self):
+        for name, sent in list(self.waiting.items()):
+            try:
+                if self._client.pair(f"{name}-a", f"{name}-b").cooccurrences:
+                    self.seconds.append(time.perf_counter() - sent)
+                    del self.waiting[name]
+            except (tieflow.UnknownUser, tieflow.EmptyStore):
+                pass
+
+    def wait(self, worker):
+        wait_for(lambda: worker.check() or self.poll() or not self.waiting, "probes to show", timeout_s=300)
+
+
+def seconds_to_visible(worker, probes, topic, checkins, rate):
+    """Publishes `checkins` at `rate` a second, with a probe among them about every 23 ms."""
+    keys, values = checkins["place"].to_pylist(), encode(checkins)
+    sent, began, next_probe = 0, time.perf_counter(), 0.0
+    while sent < len(values):
+        now = time.perf_counter() - began
+        due = min(len(values), int(now * rate))
+        probes.publisher.send(topic, keys[sent:due], values[sent:due])
+        sent = due
+        if now >= next_probe:
+            probes.send()
+            next_probe += 0.023
+        probes.poll()
+        time.sleep(0.002)
+    probes.wait(worker)
+    return probes.seconds
