@@ -1,11 +1,14 @@
 """A generated city in which it is known who is whose friend, and who follows whom."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 
 from tieflow_state.durations import DAY_MS, HOUR_MS, MINUTE_MS
+from tieflow_state.errors import BadInput
 from tieflow_stream.checkins import SCHEMA
 
 _START_MS = 1_704_067_200_000  # 2024-01-01
@@ -24,6 +27,22 @@ class City:
     """Each pair once, the lesser id first."""
     followers: dict[str, list[str]]
     """Per leader."""
+
+    def save(self, folder: Path) -> list[Path]:
+        """Write checkins.csv, friends.csv and venues.csv, unless one of them is there already."""
+        a, b = zip(*sorted(self.friends), strict=True)
+        venues = self.checkins.group_by(["place", "name", "category", "lat", "lon"], use_threads=False)
+        tables = {
+            folder / "checkins.csv": self.checkins.select(["user", "place", "time", "lat", "lon"]),
+            folder / "friends.csv": pa.table({"a": a, "b": b}),
+            folder / "venues.csv": venues.aggregate([]),
+        }
+        if taken := [path for path in tables if path.exists()]:
+            raise BadInput(f"{taken[0]} exists already; choose another folder")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, table in tables.items():
+            pyarrow.csv.write_csv(table, path)
+        return list(tables)
 
 
 def generate_city(people: int = 400, seed: int = 0) -> City:

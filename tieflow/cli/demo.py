@@ -1,5 +1,6 @@
 """`tieflow demo`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -19,6 +20,9 @@ def demo(
     ] = ":memory:",
     namespace: Annotated[str, Option(help="The namespace to keep it in.", metavar="NAME")] = "default",
     seed: Annotated[int, Option(help="Another city.", min=0)] = 0,
+    files: Annotated[
+        Path | None, Option(help="Also save its check-ins, friends and venues here.", metavar="FOLDER")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Generate a small city with planted friends and leaders, replay it, and show what was recovered."""
@@ -26,6 +30,8 @@ def demo(
     from tieflow.client import open
 
     city = generate_city(seed=seed)
+    if files:
+        note("wrote " + ", ".join(map(str, city.save(files))))
     with open(store, namespace) as client:
         note(f"replaying {len(city.checkins):,} generated check-ins")
         client.ingest(city.checkins)
