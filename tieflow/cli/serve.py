@@ -1,0 +1,30 @@
+"""`tieflow serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from tieflow.cli.flags import StoreFlags
+from tieflow.cli.kafka import DEFAULT_TOPIC, KafkaFlags, Topic
+
+Port = Annotated[int, Option(help="0 takes any free port.", min=0, max=65535)]
+DEFAULT_PORT = 8420
+
+
+def serve(
+    store: StoreFlags,
+    kafka: KafkaFlags,
+    port: Port = DEFAULT_PORT,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(help="Answer only those who send this secret.", envvar="TIEFLOW_TOKEN")
+    ] = None,
+    topic: Topic = DEFAULT_TOPIC,
+) -> None:
+    """A read-only HTTP API, and an explorer for the browser."""
+    from tieflow.server.running import run
+
+    with store.open() as client:
+        run(client, host, port, token, lambda: kafka.lags(client.store, topic))
