@@ -4,7 +4,6 @@ The agents of many places run together, over columns. They keep nothing between 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from tieflow_state.places import HEAD, Labels, Places
 from tieflow_state.shard import PLACES, Fetched, Shard
 from tieflow_state.timeline import TIME, USER, peaks_of
 from tieflow_stream.arrivals import LISTED_MS, Arrivals, keep_later
+from tieflow_stream.company import note_company
 from tieflow_stream.counting import FIRST_VISIT, REPEAT, count_in
 from tieflow_stream.sealing import archive_keys, must_seal, seal
 
@@ -55,6 +55,8 @@ class Agents:
         writes = self._writes + (observer(self._archive, fresh) if observer else [])
         text = _describe(places, self.arrivals)
         windows = places.windows.merge(fresh)
+        if not self.afresh:
+            writes += note_company(shard, places, windows, fresh, limits)
         sealing, entered = must_seal(places.heads, windows), fresh
         if sealing.any():
             # An entry adds the new rows to a window, or replaces a window that was cut short.
@@ -81,23 +83,6 @@ class Agents:
         if len(fresh.values):
             commit.maxima = {shard.key("latest"): int(fresh.values[:, TIME].max())}
         return commit
-
-
-@dataclass(slots=True)
-class Update:
-    commit: Commit
-    page_offsets: Array
-
-
-def update_places(
-    shard: Shard,
-    fetched: Fetched,
-    arrivals: Arrivals,
-    limits: Limits,
-    observer: Observer | None = None,
-    afresh: bool = False,
-) -> Update:
-    return Update(Agents(shard, fetched, arrivals, afresh).commit(limits, observer), fetched.page_offsets)
 
 
 def _raise_peaks(heads: Array, windows: Ragged, fresh: Ragged, limits: Limits) -> None:
@@ -212,6 +197,8 @@ def _commit(
         compacted = compact(PLACES, logs, shard.guard.place_pages, version)
         for page, value in zip(rewritten, compacted.values(), strict=True):
             values[page] = value
-    pages = fetched.page_offsets.searchsorted([write.page for write in writes], "right") - 1
-    writes = [Write(*write[:3], page) for write, page in zip(writes, pages.tolist(), strict=True)]
+    page_of = np.repeat(np.arange(len(values)), np.diff(fetched.page_offsets))
+    writes = [
+        write if write.page is None else Write(*write[:3], int(page_of[write.page])) for write in writes
+    ]
     return Commit({}, fetched.keys, values, appends.tobytes(), fetched.versions, writes=writes)
