@@ -41,7 +41,9 @@ def _commonest(offsets: Array, votes: Array, sizes: Array, own: Array) -> tuple[
         best = (0, 0, 1)
         for region in cast:
             if region >= 0 and tally[region]:
-                best = max(best, (tally[region], sizes[region] - (region == own[item]), -int(region)))
+                claim = (tally[region], sizes[region] - (region == own[item]), -int(region))
+                if claim > best:
+                    best = claim
                 tally[region] = 0
         counts[item], winners[item] = best[0], -best[2]
     return winners, counts
