@@ -1,21 +1,18 @@
 """The Python API: `tieflow.open` and the object that it gives."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
 from tieflow import rankings, reports
+from tieflow.asking import Asker
 from tieflow.models import Shelf, place_weights
-from tieflow.pairs import Pair, require_two, score_pair
+from tieflow.pairs import Detail, Pair, require_two
 from tieflow.query import Query, QueryOptions
 from tieflow_state.durations import Duration, duration_ms
 from tieflow_state.errors import BadInput, UnknownUser
-from tieflow_state.neighbourhood import Neighbourhood
-from tieflow_state.parameters import ALL_TIME
-from tieflow_state.peaks import Peaks
-from tieflow_state.store import Store, View
+from tieflow_state.store import Store
 from tieflow_stream.ids import clean_id
 from tieflow_stream.times import Time, time_ms
 
@@ -31,7 +28,6 @@ if TYPE_CHECKING:
     from tieflow_stream.writer import Writer
 
 Id = str | int
-Result = TypeVar("Result")
 
 
 def open(
@@ -65,7 +61,7 @@ class Client:
         self.models = Shelf(store)
         self._parameters = parameters
         self._scheme = scheme
-        self._peaks = Peaks()
+        self._asker = Asker(store)
 
     def ingest(
         self,
@@ -94,23 +90,33 @@ class Client:
         return Writer(self.store, self._parameters, self._scheme, venues, observer)
 
     def pair(
-        self, a: Id, b: Id, *, geoso: bool = False, explain: bool = False, **options: Unpack[QueryOptions]
+        self,
+        a: Id,
+        b: Id,
+        *,
+        strength: bool = False,
+        geoso: bool = False,
+        explain: bool = False,
+        **options: Unpack[QueryOptions],
     ) -> Pair:
-        """The scores of any two known users. `explain` adds what each place contributed."""
-        ids, query = require_two(clean_id(a), clean_id(b)), self.query(options)
-        return self._around(
-            ids, query, geoso, lambda _, around: score_pair(ids, around, query, geoso, explain)
-        )
+        """The scores of any two known users. `explain` adds each place's part, and strength's reasons."""
+        ids = require_two(clean_id(a), clean_id(b))
+        return self._asker.pair(ids, self.query(options), Detail(strength, geoso, explain))
 
     def pairs(
-        self, many: Iterable[tuple[Id, Id]], *, geoso: bool = False, **options: Unpack[QueryOptions]
+        self,
+        many: Iterable[tuple[Id, Id]],
+        *,
+        strength: bool = False,
+        geoso: bool = False,
+        **options: Unpack[QueryOptions],
     ) -> list[Pair | UnknownUser | BadInput]:
         """`pair` of each, in order. A pair that cannot be scored gets its error as its item."""
         self.query(options)
         results: list[Pair | UnknownUser | BadInput] = []
         for a, b in many:
             try:
-                results.append(self.pair(a, b, geoso=geoso, **options))
+                results.append(self.pair(a, b, strength=strength, geoso=geoso, **options))
             except (UnknownUser, BadInput) as error:
                 results.append(error)
         return results
@@ -131,13 +137,12 @@ class Client:
         """A user's closest ties, leaders or followers. With no user, those of the whole store."""
         rankings.check_ranking(by, k)
         query = self.query(options)
+        if by == "strength":
+            window_ms = self.store.read(lambda view: view.manifest.parameters.window_ms)
+            if objection := query.strength_weights.objection(window_ms):
+                raise BadInput(objection)
         if user is not None:
-            return self._around(
-                [clean_id(user)],
-                query,
-                by == "geoso_distance",
-                lambda view, around: rankings.top_of_user(view, around, by, k, query),
-            )
+            return self._asker.top(clean_id(user), by, k, query)
         from tieflow_state.network import Network
 
         history = self.history(**options)
@@ -172,11 +177,11 @@ class Client:
         return exporting.write(kind, iter(self._batches(kind, **options)), Path(out))
 
     def ties(self, **options: Any) -> "pa.Table":
-        """Every pair that met. Takes `min`, `top_per_user`, `every`, `geoso` and the query options."""
+        """Every pair that met. Also takes `min`, `top_per_user`, `every`, `strength` and `geoso`."""
         return self._table("ties", options)
 
     def influence(self, **options: Any) -> "pa.Table":
-        """Every leader's influence on each follower. Takes the options of `ties`, but for `geoso`."""
+        """Every leader's influence on each follower. `probability` adds `influence_probability`."""
         return self._table("influence", options)
 
     def places(self, **options: Any) -> "pa.Table":
@@ -207,23 +212,6 @@ class Client:
     def __repr__(self) -> str:
         return f"<tieflow {self.store.name}>"
 
-    def _around(
-        self, ids: list[str], query: Query, geoso: bool, answer: Callable[[View, Neighbourhood], Result]
-    ) -> Result:
-        def read(view: View) -> Result:
-            around = Neighbourhood.read(view, ids, query.period, self._peaks if geoso else None)
-            if geoso and query.period != ALL_TIME:
-                from tieflow_state.history import History
-                from tieflow_state.network import Network
-
-                elsewhere = Network(History.load(self.store, query.period)).peak_squares(
-                    around.evidence.places.digests
-                )
-                around = replace(around, peak_squares=around.peak_squares + elsewhere)
-            return answer(view, around)
-
-        return self.store.read(read)
-
     def _batches(
         self,
         kind: "Kind",
@@ -231,12 +219,14 @@ class Client:
         top_per_user: int | None = None,
         every: Duration | None = None,
         geoso: bool = False,
+        strength: bool = False,
+        probability: bool = False,
         **options: Unpack[QueryOptions],
     ) -> Iterable["pa.RecordBatch"]:
         from tieflow import tables
 
         query = self.query(options)
-        selection = tables.Selection(query.scoring, min, top_per_user, geoso, query.model)
+        selection = tables.Selection(query, min, top_per_user, geoso, strength, probability)
         if every is None:
             return tables.batches(kind, self.history(**options), selection)
         return tables.batches_by_period(

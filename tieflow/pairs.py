@@ -1,19 +1,37 @@
 """The scores of one pair, and what each place contributed to them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
+from tieflow.strength.prediction import Reason
 from tieflow_state.arrays import Array
 from tieflow_state.errors import BadInput
 from tieflow_state.neighbourhood import Neighbourhood
 from tieflow_state.parameters import Scoring
 from tieflow_state.places import Labels
-from tieflow_state.scores import INFLUENCE, TIE, counted_depth, ebm, geoso_distance, grace_ms
+from tieflow_state.scores import (
+    INFLUENCE,
+    TIE,
+    counted_depth,
+    ebm,
+    geoso_distance,
+    grace_ms,
+    influence_probability,
+)
 
 _NO_TIE, _NO_INFLUENCE = np.zeros(1, TIE), np.zeros(1, INFLUENCE)
+
+
+class Detail(NamedTuple):
+    """What to add to a pair's plain scores."""
+
+    strength: bool = False
+    geoso: bool = False
+    explain: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,11 +67,17 @@ class Pair:
     influence_ba: float
     followship_ba: float
     breadth_ba: float
+    influence_probability_ab: float
+    influence_probability_ba: float
     model: str
+    strength: float | None = None
+    """The probability of a tie. None unless asked for, or for the reason in `strength_note`."""
+    strength_note: str | None = None
     geoso_distance: float | None = None
     geoso_similarity: float | None = None
     """None unless asked for, and at distance 0."""
     contributions: list[Contribution] | None = None
+    strength_reasons: list[Reason] | None = None
 
 
 def require_two(a: str, b: str) -> list[str]:
@@ -62,18 +86,19 @@ def require_two(a: str, b: str) -> list[str]:
     return [a, b]
 
 
-def score_pair(ids: list[str], around: Neighbourhood, query: Query, geoso: bool, explain: bool) -> Pair:
+def score_pair(ids: list[str], around: Neighbourhood, query: Query, detail: Detail) -> Pair:
     scoring, tie_weights = query.scoring, nearby_weights(around, query.model.semantics)
     tie = found if len(found := around.ties(scoring, tie_weights)) else _NO_TIE
     influences = []
     for outgoing in (True, False):
         found = around.influences(scoring, outgoing)
         influences += (found if len(found) else _NO_INFLUENCE).item(0)[2:]
+    influences += influence_probability(np.array(influences[::3])).tolist()
     pair = Pair(*ids, *tie.item(0)[2:6], ebm(tie, scoring).item(), *influences, query.model.name)
-    if geoso:
+    if detail.geoso:
         pair.geoso_distance = distance = geoso_distance(tie, around.peak_squares).item()
         pair.geoso_similarity = 1 / distance if distance else None
-    if explain:
+    if detail.explain:
         pair.contributions = _contributions(around, scoring, tie_weights)
     return pair
 

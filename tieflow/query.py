@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TypedDict
 
 from tieflow.models import DEFAULT, Model
+from tieflow.strength import Weights, shipped
 from tieflow_state.errors import BadInput
 from tieflow_state.parameters import ALL_TIME, Direction, Period, Scoring
 from tieflow_stream.times import Time, time_ms
@@ -50,6 +51,10 @@ class Query:
         weights = {field.name: options.get(field.name) for field in fields(Scoring)}
         given = {name: value for name, value in weights.items() if value is not None}
         return cls(period, model.scoring(**given), model)
+
+    @property
+    def strength_weights(self) -> Weights:
+        return self.model.strength or shipped()
 
 
 _PLAIN = Query()

@@ -1,10 +1,12 @@
 """Who ranks highest: among one user's ties, leaders or followers, or in the whole store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
+from tieflow import strength
 from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
 from tieflow_state.arrays import Array
@@ -19,7 +21,7 @@ from tieflow_state.users import ids_of
 if TYPE_CHECKING:
     from tieflow_state.network import Network
 
-By = Literal["ebm", "geoso_distance", "leaders", "followers"]
+By = Literal["ebm", "strength", "geoso_distance", "leaders", "followers"]
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,20 @@ def check_ranking(by: str, k: int) -> None:
         raise BadInput(f"k must be at least 1, not {k}")
 
 
-def top_of_user(view: View, around: Neighbourhood, by: By, k: int, query: Query) -> list[RankedUser]:
+def top_of_user(
+    view: View, around: Neighbourhood, by: By, k: int, query: Query, strengths: Callable[[Array], Array]
+) -> list[RankedUser]:
+    """`strengths` gives the user's strength with each of some digests."""
     scoring = query.scoring
     if by in ("leaders", "followers"):
         found = around.influences(scoring, outgoing=by == "followers")
         scores = found["influence"]
     else:
         found = around.ties(scoring, nearby_weights(around, query.model.semantics))
-        scores = _tie_scores(found, by, scoring, around.peak_squares)
+        if by == "strength":
+            scores = strengths(around.digests[found["other"]])
+        else:
+            scores = _tie_scores(found, by, scoring, around.peak_squares)
     among = contenders(scores, k)
     ids = ids_of(view, around.digests[found["other"][among]])
     ranked = sorted(zip((-rounded(scores[among])).tolist(), ids, scores[among].tolist(), strict=True))
@@ -62,8 +70,12 @@ def top_pairs(network: "Network", by: By, k: int, query: Query) -> list[RankedPa
     scoring, geoso = query.scoring, by == "geoso_distance"
     peak_squares = network.peak_squares() if geoso else 0
     leading, scores = np.empty(0, TIE), np.empty(0)
+    survey = strength.Survey.of(network.history) if by == "strength" else None
     for ties in network.ties(scoring, geoso=geoso):
-        scores = np.append(scores, _tie_scores(ties, by, scoring, peak_squares))
+        if survey:
+            scores = np.append(scores, survey.strengths(query.strength_weights, ties["user"], ties["other"]))
+        else:
+            scores = np.append(scores, _tie_scores(ties, by, scoring, peak_squares))
         leading = np.concatenate([leading, ties])
         order = best(scores, k, leading["user"], leading["other"])
         leading, scores = leading[order], scores[order]

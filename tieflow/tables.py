@@ -1,5 +1,6 @@
 """Whole networks and listings as streams of Arrow batches, with ids as dictionary columns."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -7,16 +8,18 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from tieflow.models import DEFAULT, Model, place_weights
+from tieflow import strength
+from tieflow.models import place_weights
+from tieflow.query import Query
 from tieflow_state.arrays import Array
 from tieflow_state.columns import TIMESTAMP, to_arrow, to_numpy
 from tieflow_state.durations import DAY_MS
 from tieflow_state.errors import BadInput
 from tieflow_state.history import History
 from tieflow_state.network import CHUNK_ROWS, Network
-from tieflow_state.parameters import ALL_TIME, Period, Scoring
+from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.ranking import best_per_user
-from tieflow_state.scores import TIE, ebm, geoso_distance
+from tieflow_state.scores import TIE, ebm, geoso_distance, influence_probability
 
 Kind = Literal["ties", "influence", "places", "checkins", "cooccurrences", "doublets"]
 Columns = dict[str, pa.Array]
@@ -24,12 +27,13 @@ Columns = dict[str, pa.Array]
 
 @dataclass(frozen=True)
 class Selection:
-    scoring: Scoring
+    query: Query
     least: float | None = None
     """The lowest EBM of a tie, influence of a pair, or count of check-ins of a place."""
     top_per_user: int | None = None
     geoso: bool = False
-    model: Model = DEFAULT
+    strength: bool = False
+    probability: bool = False
 
 
 def batches(kind: Kind, history: History, selection: Selection) -> Iterator[pa.RecordBatch]:
@@ -42,6 +46,10 @@ def batches(kind: Kind, history: History, selection: Selection) -> Iterator[pa.R
         raise BadInput("top-per-user is a number from 1 up, for ties or influence")
     if selection.least is not None and kind not in ("ties", "influence", "places"):
         raise BadInput("min is for ties, influence or places")
+    if (selection.strength or selection.geoso) and kind != "ties":
+        raise BadInput("strength and geoso are for ties")
+    if selection.probability and kind != "influence":
+        raise BadInput("probability is for influence")
     return map(pa.record_batch, _LISTINGS[kind](history, selection))
 
 
@@ -72,8 +80,9 @@ def plain(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _ties(history: History, selection: Selection) -> Iterator[Columns]:
-    network = Network(history, place_weights(history, selection.model.semantics))
-    scoring, k = selection.scoring, selection.top_per_user
+    network = Network(history, place_weights(history, selection.query.model.semantics))
+    scoring, k = selection.query.scoring, selection.top_per_user
+    strengths = _strengths(history, selection.query.strength_weights) if selection.strength else None
     chunks = network.ties(scoring, both_ways=k is not None, geoso=selection.geoso)
     if k is not None:
         chunks = _once(
@@ -85,9 +94,19 @@ def _ties(history: History, selection: Selection) -> Iterator[Columns]:
         columns = {"a": _named(ties["user"], history.user_ids), "b": _named(ties["other"], history.user_ids)}
         columns |= _fields(ties, "cooccurrences", "places", "diversity", "weighted_frequency")
         columns["ebm"] = to_arrow(ebm(ties, scoring))
+        if strengths:
+            columns["strength"] = strengths(ties)
         if selection.geoso:
             columns["geoso_distance"] = to_arrow(geoso_distance(ties, network.peak_squares()))
         yield columns
+
+
+def _strengths(history: History, weights: strength.Weights) -> Callable[[Array], pa.Array]:
+    if objection := weights.objection(history.parameters.window_ms):
+        logging.getLogger("tieflow").warning(objection)
+        return lambda ties: pa.nulls(len(ties), pa.float64())
+    survey = strength.Survey.of(history)
+    return lambda ties: to_arrow(survey.strengths(weights, ties["user"], ties["other"]))
 
 
 def _once(chunks: Iterator[Array]) -> Iterator[Array]:
@@ -101,7 +120,7 @@ def _once(chunks: Iterator[Array]) -> Iterator[Array]:
 
 
 def _influence(history: History, selection: Selection) -> Iterator[Columns]:
-    for pairs in Network(history).influences(selection.scoring):
+    for pairs in Network(history).influences(selection.query.scoring):
         if selection.least is not None:
             pairs = pairs[pairs["influence"] >= selection.least]
         if selection.top_per_user is not None:
@@ -109,7 +128,10 @@ def _influence(history: History, selection: Selection) -> Iterator[Columns]:
                 best_per_user(pairs["user"], pairs["influence"], selection.top_per_user, pairs["other"])
             ]
         leaders, followers = (_named(pairs[end], history.user_ids) for end in ("user", "other"))
-        yield {"leader": leaders, "follower": followers, **_fields(pairs, "influence")}
+        columns = {"leader": leaders, "follower": followers, **_fields(pairs, "influence")}
+        if selection.probability:
+            columns["influence_probability"] = to_arrow(influence_probability(pairs["influence"]))
+        yield columns
 
 
 def _places(history: History, selection: Selection) -> Iterator[Columns]:

@@ -37,6 +37,11 @@ def ebm(ties: Array, scoring: Scoring) -> Array:
     return np.asarray(weighed + scoring.gamma)
 
 
+def influence_probability(influence: Array) -> Array:
+    """The chance of at least one prompting, if their number is Poisson with `influence` as its mean."""
+    return np.asarray(-np.expm1(-influence))
+
+
 def geoso_distance(ties: Array, peak_squares: int) -> Array:
     return np.asarray(np.sqrt(peak_squares - ties["closeness"]))
 

@@ -8,6 +8,7 @@ from tieflow.cli.flags import AsJson, QueryFlags, StoreFlags
 from tieflow.cli.output import as_text, fields_of, print_fields, print_json, print_rows
 
 _MOST_PRESENT_SHOWN = 50
+_DIRECTED = "influence", "influence_probability", "followship", "breadth"
 
 
 def pair(
@@ -15,17 +16,19 @@ def pair(
     b: Annotated[str, Argument(help="Another user.")],
     store: StoreFlags,
     query: QueryFlags,
+    strength: Annotated[bool, Option("--strength", help="Add the probability of a tie.")] = False,
     geoso: Annotated[bool, Option("--geoso", help="Add GEOSO's distance and similarity.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show what each place contributed.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """How well two users know each other, and who follows whom."""
     with store.open() as client:
-        scores = client.pair(a, b, geoso=geoso, explain=explain, **query.options())
+        scores = client.pair(a, b, strength=strength, geoso=geoso, explain=explain, **query.options())
     if as_json:
         return print_json(scores)
     fields = fields_of(scores)
     tie = ["cooccurrences", "places", "diversity", "weighted_frequency", "ebm"]
+    tie += [name for name in ("strength", "strength_note") if fields[name] is not None]
     tie += ["geoso_distance", "geoso_similarity"] * geoso + ["model"]
     print_fields({name: fields[name] for name in tie})
     print()
@@ -33,10 +36,13 @@ def pair(
     print_rows(
         [
             {"leader": leader, "follower": follower}
-            | {name: fields[f"{name}_{direction}"] for name in ("influence", "followship", "breadth")}
+            | {name: fields[f"{name}_{direction}"] for name in _DIRECTED}
             for direction, (leader, follower) in directions.items()
         ]
     )
+    if scores.strength_reasons:
+        print()
+        print_rows(scores.strength_reasons)
     if scores.contributions is not None:
         print()
         rows = [fields_of(part) for part in scores.contributions]
@@ -50,7 +56,7 @@ def top(
     query: QueryFlags,
     user: Annotated[str | None, Argument(help="Leave out to rank the whole store.")] = None,
     by: Annotated[
-        Literal["ebm", "geoso_distance", "leaders", "followers"], Option(help="What to rank by.")
+        Literal["ebm", "strength", "geoso_distance", "leaders", "followers"], Option(help="What to rank by.")
     ] = "ebm",
     k: Annotated[int, Option("-k", help="How many to show.")] = 10,
     as_json: AsJson = False,

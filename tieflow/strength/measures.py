@@ -1,4 +1,4 @@
-"""The features of pairs. Queries, exports and training all run this one kernel; docs/strength.md defines them."""
+"""The features of pairs, which docs/strength.md defines. Queries, exports and training share this kernel."""
 
 import math
 from typing import NamedTuple

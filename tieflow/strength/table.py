@@ -63,8 +63,6 @@ class Header(NamedTuple):
 class Excerpt(NamedTuple):
     profiles: Profiles
     header: Header
-    lag: int
-    """How many check-ins the store has gained since."""
 
 
 class _Made(NamedTuple):
@@ -73,9 +71,9 @@ class _Made(NamedTuple):
     period: Period
     in_place_of: bytes
 
-    def excerpt(self, digests: Array, checkins: int) -> Excerpt:
+    def excerpt(self, digests: Array) -> Excerpt:
         pages = [self.pages.get(number, b"") for number in paged(digests, self.header.page_count)[0]]
-        return _excerpt(self.header, pages, digests, checkins)
+        return _excerpt(self.header, pages, digests)
 
 
 class Table:
@@ -103,7 +101,7 @@ class Table:
             with suppress(StoreRefused, StoreUnavailable):
                 if period == ALL_TIME and save(self.store, made):
                     del self._held[True]
-            return made.excerpt(digests, made.header.checkins)
+            return made.excerpt(digests)
 
     def _look(self, view: View, digests: Array, period: Period) -> tuple[Excerpt | None, bool]:
         shard, stored = view.shards[0], self._stored
@@ -119,9 +117,9 @@ class Table:
         elif held and held.period == period:
             # All that the store has gained may lie within the period.
             is_due = held.header.is_due(checkins) if period == ALL_TIME else held.header.checkins != checkins
-            return held.excerpt(digests, checkins), is_due
+            return held.excerpt(digests), is_due
         if header and header.basis == basis and all(pages):
-            return _excerpt(header, pages, digests, checkins), header.is_due(checkins)
+            return _excerpt(header, pages, digests), header.is_due(checkins)
         return None, True
 
 
@@ -201,8 +199,8 @@ def _page_keys(shard: Shard, header: Header, numbers: list[int]) -> list[bytes]:
     return [pattern % number for number in numbers]
 
 
-def _excerpt(header: Header, pages: list[bytes], digests: Array, checkins: int) -> Excerpt:
-    return Excerpt(Profiles.of(decode(PROFILES, pages, digests)), header, abs(checkins - header.checkins))
+def _excerpt(header: Header, pages: list[bytes], digests: Array) -> Excerpt:
+    return Excerpt(Profiles.of(decode(PROFILES, pages, digests)), header)
 
 
 def _checkins(shards: list[Shard]) -> int:
