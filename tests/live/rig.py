@@ -8,17 +8,18 @@ import secrets
 import urllib.error
 import urllib.request
 from contextlib import closing
+from itertools import chain
 
 from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
 import tieflow
-from servers.support import HOST, free_ports, spawn, wait_for
+from servers.support import HOST, PATIENCE_S, free_ports, spawn, wait_for
 from support import assert_same_networks, networks, tieflow_command
 from tieflow_state.errors import TieflowError
 from tieflow_state.store import Store
+from tieflow_stream.live.admin import partition_lags
 from tieflow_stream.live.connection import Connection
-from tieflow_stream.live.offsets import partition_lags
 from tieflow_stream.live.tail import tail
 
 START_S = 1_700_000_000
@@ -73,21 +74,26 @@ class Rig:
         assert producer.flush(120) == 0
         assert not any(failures)
 
+    def values(self, *topics):
+        """Every message that some topics hold now."""
+        return list(chain.from_iterable(tail(self.connection, topics, from_start=True, follow=False)))
+
     def read(self, topic):
-        """Every JSON message that a topic holds now."""
-        batches = tail(self.connection, [topic], from_start=True, follow=False)
-        return [json.loads(value) for values in batches for value in values]
+        return list(map(json.loads, self.values(topic)))
+
+    def flags(self, kafka=None):
+        return ["--kafka", kafka or self.broker.address, "--topic", self.topic]
+
+    def saved(self, rows):
+        """A file of check-ins that the store is expected to hold in the end."""
+        path = self.directory / "checkins.csv"
+        path.write_text("user,place,time\n" + "".join(f"{u},{place},{time}\n" for u, place, time in rows))
+        self.expected += rows
+        return path
 
     def worker(self, *flags, store=None, kafka=None, env=None):
-        place = [
-            "--kafka",
-            kafka or self.broker.address,
-            "--topic",
-            self.topic,
-            "--store",
-            store or self.redis.url,
-        ]
-        worker = WorkerProcess([*place, *flags], self.directory / f"worker{len(self._workers)}.log", env)
+        flags = [*self.flags(kafka), "--store", store or self.redis.url, *flags]
+        worker = WorkerProcess(flags, self.directory / f"worker{len(self._workers)}.log", env)
         self._workers.append(worker)
         return worker
 
@@ -158,7 +164,7 @@ class WorkerProcess:
 
     def exit_code(self):
         self._expected_to_run = False
-        return self.process.wait(120)
+        return self.process.wait(PATIENCE_S)
 
     def stop(self):
         self.process.terminate()

@@ -15,21 +15,28 @@ from servers.support import HOST, free_ports, spawn, wait_for
 IMAGE = "apache/kafka:4.3.2"
 JARS = Path(__file__).parents[2] / ".cache" / "kafka-jars"
 
+_CLIENT_PORTS = ("port", "secure_port", "mutual_port")
 _PROPERTIES = """
 process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@{host}:{controller_port}
 controller.listener.names=CONTROLLER
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,CONTROLLER:PLAINTEXT
 inter.broker.listener.name=PLAINTEXT
-listeners=PLAINTEXT://{bind}:{port},SASL_SSL://{bind}:{secure_port},CONTROLLER://{host}:{controller_port}
-advertised.listeners=PLAINTEXT://{host}:{port},SASL_SSL://{host}:{secure_port}
+listeners=PLAINTEXT://{bind}:{port},SASL_SSL://{bind}:{secure_port},SSL://{bind}:{mutual_port},\
+CONTROLLER://{host}:{controller_port}
+advertised.listeners=PLAINTEXT://{host}:{port},SASL_SSL://{host}:{secure_port},SSL://{host}:{mutual_port}
 log.dirs={directory}/data
-sasl.enabled.mechanisms=PLAIN
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule \
+  required;
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule \
   required user_{username}="{password}";
 ssl.keystore.type=PEM
 ssl.keystore.location={directory}/broker.pem
+ssl.truststore.type=PEM
+ssl.truststore.location={directory}/certificate.pem
+listener.name.ssl.ssl.client.auth=required
 auto.create.topics.enable=false
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
@@ -50,7 +57,8 @@ message.max.bytes=16777216
 class KafkaBroker:
     """
     `with KafkaBroker() as broker:` serves `broker.address` in plain text, and `broker.secure_address` over
-    TLS (trust `broker.certificate`) with SASL PLAIN. `quick_start=False` gives a JVM tuned for long runs.
+    TLS (trust `broker.certificate`) with SASL PLAIN or SCRAM-SHA-512. `broker.mutual_address` takes that
+    certificate and `broker.key` from the client instead. `quick_start=False` gives a JVM tuned for long runs.
     """
 
     username = "tieflow"
@@ -62,10 +70,11 @@ class KafkaBroker:
 
     def __enter__(self):
         self.directory = Path(tempfile.mkdtemp(prefix="tieflow-kafka-"))
-        self._ports = dict(zip(("port", "secure_port", "controller_port"), free_ports(3), strict=True))
+        self._ports = dict(zip((*_CLIENT_PORTS, "controller_port"), free_ports(4), strict=True))
         self.address = f"{HOST}:{self._ports['port']}"
         self.secure_address = f"{HOST}:{self._ports['secure_port']}"
-        self.certificate = _self_signed_certificate(self.directory)
+        self.mutual_address = f"{HOST}:{self._ports['mutual_port']}"
+        self.certificate, self.key = _self_signed_certificate(self.directory)
         bind = "0.0.0.0" if docker_runs() else HOST  # A container's ports are published on loopback only.
         values = {"host": HOST, "bind": bind, "username": self.username, "password": self.password}
         properties = _PROPERTIES.format(directory=self.directory, **values, **self._ports)
@@ -81,8 +90,9 @@ class KafkaBroker:
         if not docker_runs() and not any(JARS.glob("kafka_*.jar")):
             raise RuntimeError("Kafka's jars are missing; run tests/servers/install.sh")
         java = " ".join([*self._java, "-cp", f"'{'/opt/kafka/libs' if docker_runs() else JARS}/*'"])
-        format_once = f"[ -d data ] || {java} kafka.tools.StorageTool format -t tieflowTestCluster000A -c"
-        script = f"{format_once} server.properties && exec {java} kafka.Kafka server.properties"
+        user = f"'SCRAM-SHA-512=[name={self.username},password={self.password}]'"
+        new = f"kafka.tools.StorageTool format -t tieflowTestCluster000A -S {user} -c server.properties"
+        script = f"[ -d data ] || {java} {new} && exec {java} kafka.Kafka server.properties"
         if docker_runs():
             self._container = self._run_in_container(script)
         else:
@@ -122,7 +132,7 @@ class KafkaBroker:
         from testcontainers.core.container import DockerContainer
 
         container = DockerContainer(IMAGE).with_volume_mapping(str(self.directory), str(self.directory), "rw")
-        for name in ("port", "secure_port"):
+        for name in _CLIENT_PORTS:
             container.with_bind_ports(self._ports[name], (HOST, self._ports[name]))
         container.with_kwargs(entrypoint=["sh", "-c"], user=os.getuid(), working_dir=str(self.directory))
         return container.with_command([script]).start()
@@ -142,4 +152,4 @@ def _self_signed_certificate(directory):
     subprocess.run([*command.split(), *names], cwd=directory, check=True, capture_output=True)
     key, certificate = directory / "key.pem", directory / "certificate.pem"
     (directory / "broker.pem").write_text(key.read_text() + certificate.read_text())
-    return certificate
+    return certificate, key

@@ -1,5 +1,6 @@
 """A TCP relay in front of Redis that can hold back or lose the reply to a chosen commit."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -12,7 +13,7 @@ class RedisProxy:
 
     def __init__(self, server):
         self._target = (HOST, server.port)
-        self._commits_left = None
+        self._commits_left = self._mark = None
         self._lock = threading.Lock()
         self._released = threading.Event()
         self.struck = threading.Event()
@@ -35,6 +36,11 @@ class RedisProxy:
         """Closes the connection in place of that reply."""
         self._arm(commit, lose=True)
 
+    def hold_request(self, pattern, delivered):
+        """Stops at the next commit that matches `pattern`: after Redis has run it, or in its place."""
+        self._arm(None, lose=False)
+        self._delivered, self._mark = delivered, re.compile(pattern)
+
     def release(self):
         self._released.set()
 
@@ -56,12 +62,21 @@ class RedisProxy:
     def _requests(self, client, server, chosen):
         with suppress(OSError):
             while data := client.recv(1 << 16):
+                is_commit = b"\r\nEVALSHA\r\n" in data[:32]
                 with self._lock:
-                    if self._commits_left and b"\r\nEVALSHA\r\n" in data[:32]:
+                    if is_commit and self._mark and self._mark.search(data):
+                        self._mark = None
+                        if not self._delivered:
+                            break
+                        chosen.set()
+                    elif is_commit and self._commits_left:
                         self._commits_left -= 1
                         if not self._commits_left:
                             chosen.set()
                 server.sendall(data)
+            if data:
+                self.struck.set()
+                self._released.wait()
         _hang_up(server)
 
     def _replies(self, client, server, chosen):

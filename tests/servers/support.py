@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 HOST = "127.0.0.1"
+PATIENCE_S = 240  # The first worker after an install compiles its kernels, perhaps on a busy machine.
 
 # A tethered child dies with the thread that started it, so one lasting thread starts them all.
 _parent_thread = ThreadPoolExecutor(1)
@@ -20,7 +21,7 @@ def free_ports(count):
     return ports
 
 
-def wait_for(condition, what, timeout_s=120, ignoring=()):
+def wait_for(condition, what, timeout_s=PATIENCE_S, ignoring=()):
     """The first true value of `condition()`. `what` names it on failure, and may be a function."""
     deadline = time.monotonic() + timeout_s
     while True:

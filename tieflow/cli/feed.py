@@ -28,15 +28,16 @@ def feed(
     factor = None if speed is None else speed_factor(speed)
     checked_topic_name(topic)
     connection = brokers.connection()
-    with Admin(
-        connection
-    ) as admin:  # A wrong address shows before a long read, a bad file before a new topic.
-        with progress("reading"):
-            source = CheckinSource(files, reading.options())
+    # In this order, a wrong address shows before a long read, and a bad file before a new topic.
+    with Admin(connection) as admin:
+        with progress("reading") as advance:
+            source = CheckinSource(files, reading.options(), advance)
         admin.ensure_topic(topic, partitions)
     for reject in source.first_rejects:
         note(f"rejected {reject}")
     with progress("publishing", source.accepted) as advance:
         feed(source, connection, topic, factor, advance)
     counts = {"read": source.read, "published": source.accepted, "rejected": source.rejected}
+    if as_json or source.dropped_coordinates:
+        counts["dropped_coordinates"] = source.dropped_coordinates
     (print_json if as_json else print_fields)(counts)

@@ -26,6 +26,10 @@ class KafkaFlags:
         flag("Kafka", "SASL and TLS settings, as NAME=VALUE lines.", "FILE", envvar="TIEFLOW_KAFKA_CONFIG"),
     ] = None
 
+    @property
+    def named(self) -> bool:
+        return bool(self.kafka or self.kafka_config)
+
     def connection(self) -> "Connection":
         from tieflow_stream.live.connection import Connection
 
@@ -36,8 +40,8 @@ class KafkaFlags:
 
     def lags(self, store: "Store", topic: str) -> list[dict[str, Any]]:
         """One row for each partition, or none if no Kafka was named."""
-        if not (self.kafka or self.kafka_config):
+        if not self.named:
             return []
-        from tieflow_stream.live.offsets import partition_lags
+        from tieflow_stream.live.admin import partition_lags
 
         return [lag._asdict() for lag in partition_lags(store, self.connection(), topic)]

@@ -10,6 +10,7 @@ from typer import Option
 
 from tieflow.cli.flags import CreationFlags, StoreFlags, flag
 from tieflow.cli.kafka import DEFAULT_TOPIC, KafkaFlags, Topic
+from tieflow.cli.reading import VenueFlags
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
@@ -45,11 +46,28 @@ class MessageFlags:
         return Decoder(Fields(self.field or ()), options)
 
 
+@dataclass(frozen=True)
+class EventFlags:
+    emit_cooccurrences: Annotated[
+        str | None, flag("Events", "Publish new and retracted co-occurrences here.", "TOPIC")
+    ] = None
+    emit_doublets: Annotated[str | None, flag("Events", "The same for doublets.", "TOPIC")] = None
+    crowd_size: Annotated[
+        int | None, flag("Events", "Among more users than this, a check-in is one crowd event.", "500", min=2)
+    ] = None
+
+    def topics(self) -> dict[str, str]:
+        given = {"cooccurrences": self.emit_cooccurrences, "doublets": self.emit_doublets}
+        return {kind: topic for kind, topic in given.items() if topic is not None}
+
+
 def worker(
     brokers: KafkaFlags,
     store: StoreFlags,
     creation: CreationFlags,
     messages: MessageFlags,
+    events: EventFlags,
+    venues: VenueFlags,
     topic: Topic = DEFAULT_TOPIC,
     group: Annotated[
         str | None, flag("Kafka", "The consumer group; by default, one of the store's own.", "NAME")
@@ -61,9 +79,6 @@ def worker(
         bool,
         Option("--accept-gap", help="Carry on if Kafka deleted unread messages.", rich_help_panel="Kafka"),
     ] = False,
-    venues: Annotated[
-        str | None, Option(help="Names, coordinates and categories of places.", metavar="FILE")
-    ] = None,
     batch_size: Annotated[
         int, Option(help="The most check-ins to write at once. It bounds memory.", min=1, metavar="N")
     ] = 200_000,
@@ -77,10 +92,10 @@ def worker(
     ] = None,
 ) -> None:
     """Keep a store current from a Kafka topic. Start more workers to share the work."""
+    from tieflow_stream.events import CROWD_SIZE, Recorder
     from tieflow_stream.live.settings import WorkerSettings
     from tieflow_stream.live.worker import Worker
     from tieflow_stream.live.writers import Writers
-    from tieflow_stream.reading import read_venues
 
     host, ports = _metrics_address(metrics)
     settings = WorkerSettings(
@@ -90,16 +105,20 @@ def worker(
         batch_size=batch_size,
         group=group,
         accept_gap=accept_gap,
+        event_topics=events.topics(),
         metrics_host=host,
         metrics_ports=ports,
     )
     decoder = messages.decoder()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger("tieflow_stream").setLevel(logging.INFO)
+    listed = venues.read()
     with store.open(creation) as client:
-        listed = None if venues is None else read_venues(venues)
+        recorder = None
+        if settings.event_topics:
+            recorder = Recorder(client.store, settings.event_topics, events.crowd_size or CROWD_SIZE)
         with client.writer(listed) as first:
-            writers = Writers(client.store, first.manifest, listed)
+            writers = Writers(client.store, first.manifest, listed, recorder)
         Worker(settings, decoder, writers).run()
 
 

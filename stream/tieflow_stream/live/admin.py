@@ -1,11 +1,11 @@
-"""Questions about topics, and their creation."""
+"""Questions about topics and how far a store is behind one, and their creation."""
 
 import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import OffsetSpec
@@ -13,6 +13,9 @@ from kafka.admin import OffsetSpec
 from tieflow_state.errors import BadInput
 from tieflow_stream.live.connection import Connection
 from tieflow_stream.live.errors import KafkaRefused, KafkaUnavailable, UnknownTopic
+
+if TYPE_CHECKING:
+    from tieflow_state.store import Store
 
 _TIMEOUT_MS = 10_000
 _BROKER_DEFAULT = -1
@@ -100,6 +103,37 @@ class Admin:
                 raise KafkaRefused(f"Kafka refused topic {topic!r}: {_cause(error)}") from None
             cause = _last_disconnection.cause or _cause(error)
             raise KafkaUnavailable(f"cannot reach Kafka at {self._servers}: {cause}") from None
+
+
+class PartitionLag(NamedTuple):
+    partition: int
+    stored: int
+    """The next offset to be stored."""
+    end: int
+    lag: int
+    lost: int
+    """Offsets that Kafka deleted before they were stored."""
+
+
+def partition_lags(store: "Store", connection: Connection, topic_name: str) -> list[PartitionLag]:
+    """Asks only the store and the brokers, so it works while no worker runs."""
+    from tieflow_stream.live.offsets import StoredOffsets  # These load the agents, which `feed` never needs.
+    from tieflow_stream.writer import Writer
+
+    with Admin(connection) as admin:
+        topic = admin.topic(topic_name)
+        partitions = range(topic.partitions)
+        first = admin.first_offsets(topic.name, partitions)
+        stored = first
+        if store.manifest():
+            with Writer(store) as reader:
+                offsets = StoredOffsets(reader, topic.id, partitions)
+            stored = {partition: offsets.lowest(partition, first[partition]) for partition in partitions}
+        end = admin.end_offsets(topic.name, partitions)
+    return [
+        PartitionLag(at, stored[at], end[at], max(0, end[at] - stored[at]), max(0, first[at] - stored[at]))
+        for at in partitions
+    ]
 
 
 def checked_topic_name(name: str) -> str:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tieflow_state.errors import RolledBack, StoreUnavailable
 from tieflow_stream.live.dead_letters import DeadLetterTopic
+from tieflow_stream.live.emitter import Emitter
 from tieflow_stream.live.errors import KafkaUnavailable
 from tieflow_stream.live.inbox import Inbox, Parcel, Plan
 from tieflow_stream.live.metrics import Metrics
@@ -32,12 +33,14 @@ class Committer:
         resumption: Resumption,
         inbox: Inbox,
         dead_letters: DeadLetterTopic,
+        emitter: Emitter,
         metrics: Metrics,
     ) -> None:
         self._writers = writers
         self._resumption = resumption
         self._inbox = inbox
         self._dead_letters = dead_letters
+        self._emitter = emitter
         self._metrics = metrics
         self._writer: Writer | None = None
         self.positions: dict[int, int] = {}
@@ -58,6 +61,7 @@ class Committer:
                 self._inbox.wait_until_closed(_RETRY_S)
                 self._close_writer()
         self._close_writer()
+        self._emitter.close()
 
     def _follow_new_plan(self) -> None:
         """Returns when the plan no longer holds."""
@@ -77,6 +81,8 @@ class Committer:
             parcels = self._inbox.take(_IDLE_CHECK_S)
             if not (self._commit(writer, stored, parcels) if parcels else stored.are_current()):
                 self._rewind("offsets_changed")
+            # Also when idle, for the events of a worker that died. A backlog must not outrun the relays.
+            self._emitter.start_round(patient=not self._inbox.room)
             self._metrics.report("commit")
 
     def _commit(self, writer: Writer, stored: StoredOffsets, parcels: list[Parcel]) -> bool:

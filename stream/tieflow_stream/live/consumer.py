@@ -80,7 +80,7 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
         return True
 
     def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust's watchdog looks for an event and a commit for each partition, and would log false alarms."""
+        """Faust's watchdog wants a position, an event and a commit for each partition, or it fails."""
 
     async def raise_if_refused(self) -> None:
         """aiokafka keeps a refusal by the group for the next fetch, and Faust fetches only once it is in."""

@@ -1,8 +1,10 @@
 """Relaying events from the store's outboxes to Kafka, while the next batch is being written."""
 
+import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from tieflow_state.errors import StoreUnavailable
 from tieflow_state.store import Store
 from tieflow_stream.events import Events, Relay
 from tieflow_stream.events.relay import LEASE_S
@@ -11,6 +13,8 @@ from tieflow_stream.live.errors import KafkaUnavailable
 from tieflow_stream.live.metrics import Metrics
 from tieflow_stream.live.publisher import Publisher
 from tieflow_stream.live.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
 
 _RETRY_S = 0.05
 
@@ -30,10 +34,19 @@ class Emitter:
 
     def start_round(self, patient: bool) -> None:
         """Waits for the round before. A patient round also waits for events in another worker's hands."""
-        self.finish_round()
-        self._round = self._thread.submit(self._drain, patient)
+        if self._topics:
+            self._finish_round()
+            self._round = self._thread.submit(self._drain, patient)
 
-    def finish_round(self) -> None:
+    def close(self) -> None:
+        try:
+            self.start_round(patient=True)
+            self._finish_round()
+        except (StoreUnavailable, KafkaUnavailable) as error:
+            log.warning("%s; the last events stay in the store, for the next worker to publish", error)
+        self._thread.shutdown()
+
+    def _finish_round(self) -> None:
         """Raises what the round met. Events that it did not publish are still in the outbox."""
         running, self._round = self._round, None
         if running:

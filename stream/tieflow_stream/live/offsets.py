@@ -1,21 +1,17 @@
 """How far each partition is in the store. Kept in the store, so that both go back in time together."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from tieflow_state.store import Store
-from tieflow_stream.live.admin import Admin, Topic
-from tieflow_stream.live.connection import Connection
 from tieflow_stream.writer import Writer
 
 
 class StoredOffsets:
     """Every shard keeps, for each partition, the offset before which it has all check-ins."""
 
-    def __init__(self, writer: Writer, topic: Topic, partitions: Iterable[int]) -> None:
+    def __init__(self, writer: Writer, topic_id: str, partitions: Iterable[int]) -> None:
         self._writer = writer
         # By the topic's id: another topic of the same name, later or elsewhere, has other offsets.
-        self._names = {partition: f"kafka:{topic.id}:{partition}" for partition in partitions}
+        self._names = {partition: f"kafka:{topic_id}:{partition}" for partition in partitions}
         self._known = self._read()
 
     def lowest(self, partition: int, if_missing: int) -> int:
@@ -37,31 +33,3 @@ class StoredOffsets:
 
     def _read(self) -> list[dict[str, bytes]]:
         return self._writer.bookmarks(list(self._names.values()))
-
-
-class PartitionLag(NamedTuple):
-    partition: int
-    stored: int
-    """The next offset to be stored."""
-    end: int
-    lag: int
-    lost: int
-    """Offsets that Kafka deleted before they were stored."""
-
-
-def partition_lags(store: Store, connection: Connection, topic_name: str) -> list[PartitionLag]:
-    """Asks only the store and the brokers, so it works while no worker runs."""
-    with Admin(connection) as admin:
-        topic = admin.topic(topic_name)
-        partitions = range(topic.partitions)
-        first = admin.first_offsets(topic.name, partitions)
-        stored = first
-        if store.manifest():
-            with Writer(store) as reader:
-                offsets = StoredOffsets(reader, topic, partitions)
-            stored = {partition: offsets.lowest(partition, first[partition]) for partition in partitions}
-        end = admin.end_offsets(topic.name, partitions)
-    return [
-        PartitionLag(at, stored[at], end[at], max(0, end[at] - stored[at]), max(0, first[at] - stored[at]))
-        for at in partitions
-    ]

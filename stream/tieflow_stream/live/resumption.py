@@ -28,7 +28,7 @@ class Resumption:
         self.topic = topic
         # In this order, another worker's progress between the three reads cannot look like a fault.
         first = self._admin.first_offsets(topic.name, partitions)
-        stored = StoredOffsets(writer, topic, partitions)
+        stored = StoredOffsets(writer, topic.id, partitions)
         end = self._admin.end_offsets(topic.name, partitions)
         starts = {
             at: stored.lowest(at, first[at] if at in self._new_to_the_store else 0) for at in partitions

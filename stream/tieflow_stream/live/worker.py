@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from tieflow_stream.live.admin import Admin, Topic
 from tieflow_stream.live.committer import Committer
 from tieflow_stream.live.dead_letters import DeadLetterTopic
+from tieflow_stream.live.emitter import Emitter
 from tieflow_stream.live.errors import KafkaUnavailable
 from tieflow_stream.live.inbox import Inbox
 from tieflow_stream.live.intake import Intake
@@ -71,7 +72,10 @@ class Worker:
         settings, inbox = self._settings, self._inbox
         self._resumption = Resumption(self._admin, topic, settings.accept_gap)
         dead_letters = DeadLetterTopic(settings, self._admin)
-        self._committer = Committer(self._writers, self._resumption, inbox, dead_letters, self._metrics)
+        emitter = Emitter(settings, self._writers.store, self._admin, self._metrics)
+        self._committer = Committer(
+            self._writers, self._resumption, inbox, dead_letters, emitter, self._metrics
+        )
         self._intake = Intake(settings, group, self._decoder, inbox)
         gc.freeze()  # Or each full collection would walk every imported module, and stall the stream.
         committing = asyncio.create_task(asyncio.to_thread(self._committer.run))

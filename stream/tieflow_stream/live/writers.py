@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from tieflow_state.manifest import Manifest
 from tieflow_state.store import Store
+from tieflow_stream.agents import Observer
 from tieflow_stream.writer import Writer
 
 
@@ -16,7 +17,9 @@ class Writers:
     store: Store
     manifest: Manifest
     venues: pa.Table | None = None
+    observer: Observer | None = None
 
     def new(self) -> Writer:
         venues = None if self.store.manifest() else self.venues
-        return Writer(self.store, asdict(self.manifest.parameters), self.manifest.scheme, venues)
+        parameters = asdict(self.manifest.parameters)
+        return Writer(self.store, parameters, self.manifest.scheme, venues, self.observer)

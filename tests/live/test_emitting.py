@@ -1,0 +1,68 @@
+"""Workers publish events; all that is added, minus all that is retracted, is the set of the definitions."""
+
+import json
+
+from events.listener import Listener
+from live.rig import checkins
+from reference import Reference
+from servers.proxy import RedisProxy
+from servers.support import spawn, wait_for
+from support import run, tieflow_command
+
+
+def emit_flags(rig):
+    return ["--emit-cooccurrences", f"{rig.topic}.met", "--emit-doublets", f"{rig.topic}.followed"]
+
+
+def heard(rig):
+    listener = Listener()
+    listener.hear(list(set(rig.values(f"{rig.topic}.met", f"{rig.topic}.followed"))))
+    return listener
+
+
+def few_users(count, seed):
+    return [(user[:2], *rest) for user, *rest in checkins(count, seed)]
+
+
+def test_events_add_up_although_workers_are_killed_before_and_after_publishing(rig):
+    with RedisProxy(rig.redis) as proxy:
+        # First a commit that fills the outbox, then the one that would empty it of published events.
+        for seed, mark in enumerate([rb":outbox:doublets:\w+\r\n", rb":outbox:doublets:\w+:\d+\r\n"]):
+            worker = rig.worker(*emit_flags(rig), store=proxy.url)
+            proxy.hold_request(mark, delivered=not seed)
+            rig.send(few_users(150, seed))
+            worker.wait_for(proxy.struck.is_set, "the chosen commit")
+            worker.kill()
+            proxy.release()
+    last = rig.worker(*emit_flags(rig))
+    rig.send(few_users(150, seed=2))
+    rig.assert_exact()
+    last.stop()
+
+    listener = heard(rig)
+    listener.assert_adds_up_to(Reference((user, place, 1000 * time) for user, place, time in rig.expected))
+    assert any(b'"retracted"' in value for value in listener.values)
+    assert len(rig.values(f"{rig.topic}.followed", f"{rig.topic}.met")) > len(listener.values)
+
+
+def test_a_crowd_is_one_event_for_each_checkin_and_watch_shows_events_as_they_come(rig):
+    met, shown = f"{rig.topic}.met", rig.directory / "shown"
+    worker = rig.worker("--emit-cooccurrences", met, "--crowd-size", 5)
+    rig.send(
+        [(f"fan{number}", "stadium", 1_700_000_000) for number in range(50)], settings={"linger.ms": 5000}
+    )
+    worker.wait_for(lambda: worker.metric("tieflow_events_total", topic=met) >= 50, "events")
+    assert {event["type"] for event in rig.read(met)} == {"crowd"}
+
+    kafka = ["--kafka", rig.broker.address]
+    watcher = spawn(tieflow_command("watch", met, *kafka, "--from-start", "--user", "bob"), shown)
+    try:
+        rig.send([("ann", "cafe", 1_700_000_000), ("bob", "cafe", 1_700_000_060)])
+        wait_for(lambda: shown.read_text().endswith("\n"), "a line")
+    finally:
+        watcher.kill()
+        watcher.wait()
+    assert shown.read_text().split() == ["2023-11-14T22:14:20.000Z", "added", "ann", "met", "bob", "at", "cafe"]
+    printed = run("watch", met, *kafka, "--once", "--json", "--place", "stadium").stdout
+    assert {json.loads(line)["user"] for line in printed.splitlines()} == {f"fan{at}" for at in range(50)}
+    rig.assert_exact()
