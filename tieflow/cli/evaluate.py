@@ -1,6 +1,7 @@
 """`tieflow evaluate`, and the flags and output that `fit` shares with it."""
 
-import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from tieflow.cli.flags import AsJson, QueryFlags, StoreFlags, flag
-from tieflow.cli.output import as_text, note, print_json, print_rows, progress
+from tieflow.cli.output import note, print_json, progress
 from tieflow.cli.reading import FriendFlags, _read_list
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
-    from tieflow.evaluation import Evaluation
-    from tieflow.fitting import Fit
+    from tieflow.evaluation.sections import Report
 
 _PROTOCOL = "Protocol"
 _SEMANTICS = "Place semantics"
-_TEXT_WIDTH = 100
+
+Html = Annotated[Path | None, typer.Option(help="Also write a report with plots.", metavar="FILE")]
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,21 @@ class ProtocolFlags:
         flag(_PROTOCOL, "Keep one part for training and score the other."),
     ] = None
     seed: Annotated[int, flag(_PROTOCOL, "For splits, folds and samples.", "N")] = 0
+    listed_only: Annotated[
+        bool,
+        typer.Option(
+            "--listed-only", help="Leave out users with no friend in the list.", rich_help_panel=_PROTOCOL
+        ),
+    ] = False
 
 
 @dataclass(frozen=True)
 class CategoryFlags:
     popularity: Annotated[
         str | None, flag(_SEMANTICS, "Other check-ins to take the popularity of categories from.", "FILE")
+    ] = None
+    popularity_store: Annotated[
+        str | None, flag(_SEMANTICS, "Or another store to take it from.", "URL|FILE")
     ] = None
     stays: Annotated[str | None, flag(_SEMANTICS, "Each category's average stay.", "FILE")] = None
     stay_tau: Annotated[str, flag(_SEMANTICS, "How fast a shorter stay loses weight.", "DURATION")] = "89h"
@@ -45,11 +55,16 @@ class CategoryFlags:
     stay_sheet: Annotated[str | None, flag(_SEMANTICS, "The sheet of a workbook.", "NAME")] = None
     stay_rejects: Annotated[str | None, flag(_SEMANTICS, "Set unreadable rows aside here.", "FILE")] = None
 
-    def options(self) -> dict[str, Any]:
+    @contextmanager
+    def options(self) -> Iterator[dict[str, Any]]:
         from tieflow.evaluation.categories import read_stays
 
+        if self.popularity is not None and self.popularity_store is not None:
+            raise BadInput("give --popularity or --popularity-store, not both")
         stays = None if self.stays is None else _read_list(read_stays, self.stays, "stay", asdict(self))
-        return {"popularity": self.popularity, "stays": stays, "stay_tau": self.stay_tau}
+        other = self.popularity_store
+        with nullcontext(self.popularity) if other is None else StoreFlags(other).open() as popularity:
+            yield {"popularity": popularity, "stays": stays, "stay_tau": self.stay_tau}
 
 
 def evaluate(
@@ -58,7 +73,7 @@ def evaluate(
     protocol: ProtocolFlags,
     categories: CategoryFlags,
     query: QueryFlags,
-    html: Annotated[Path | None, typer.Option(help="Also write a report with plots.", metavar="FILE")] = None,
+    html: Html = None,
     walk2friends: Annotated[
         bool, typer.Option("--walk2friends", help="Add the embedding baseline, which takes minutes.")
     ] = False,
@@ -67,37 +82,29 @@ def evaluate(
     """How well each measure finds the friends in a list, and their influence on one another."""
     from tieflow import evaluation
 
-    if html is not None and html.suffix.lower() not in (".html", ".htm"):
-        raise BadInput(f"end the report's name with .html, not as in {str(html)!r}")
-    if html is not None and not html.parent.is_dir():
-        raise BadInput(f"cannot write {str(html)!r}: there is no folder {str(html.parent)!r}")
-    with store.open() as client, progress("evaluating"):
+    check_report_path(html)
+    with store.open() as client, categories.options() as semantics, progress("evaluating"):
         result = evaluation.evaluate(
             client,
             friends.read(),
             walk2friends=walk2friends,
             **vars(protocol),
-            **categories.options(),
+            **semantics,
             **query.options(),
         )
-    print_result(result, as_json)
+    show(result, as_json, html)
+
+
+def check_report_path(html: Path | None) -> None:
+    """Refuses before the long work, and before a slip can overwrite the data."""
+    if html is not None and html.suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"end the report's name with .html, not as in {str(html)!r}")
+    if html is not None and not html.parent.is_dir():
+        raise BadInput(f"cannot write {str(html)!r}: there is no folder {str(html.parent)!r}")
+
+
+def show(report: "Report", as_json: bool, html: Path | None) -> None:
+    (print_json if as_json else print)(report)
     if html is not None:
-        result.write_html(html)
+        report.write_html(html)
         note(f"wrote {html}")
-
-
-def print_result(result: "Evaluation | Fit", as_json: bool) -> None:
-    if as_json:
-        return print_json(result)
-    for text in result.notes:
-        print(textwrap.fill(as_text(text), _TEXT_WIDTH))
-    for section in result.sections().values():
-        typer.secho(f"\n{section.title}", bold=True)
-        print(textwrap.fill(section.text, _TEXT_WIDTH), end="\n\n")
-        print_rows(
-            [
-                {name: round(value, 3) if isinstance(value, float) else value for name, value in row.items()}
-                for row in section.rows
-            ]
-        )
-    return None

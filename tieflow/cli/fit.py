@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from tieflow.cli.evaluate import CategoryFlags, ProtocolFlags, print_result
+from tieflow.cli.evaluate import CategoryFlags, Html, ProtocolFlags, check_report_path, show
 from tieflow.cli.flags import AsJson, PeriodFlags, StoreFlags
 from tieflow.cli.output import note, progress
 from tieflow.cli.reading import FriendFlags
@@ -28,12 +28,14 @@ def fit(
         Literal["entropy", "category_visitors", "category_checkins", "category_entropy", "stay"],
         Option(help="How weighted frequency weighs a place."),
     ] = "entropy",
+    html: Html = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit EBM, strength and the half-life to a friend list, and save them as a model."""
     from tieflow import fitting
 
-    with store.open() as client, progress("fitting"):
+    check_report_path(html)
+    with store.open() as client, categories.options() as tables, progress("fitting"):
         result = fitting.fit(
             client,
             friends.read(),
@@ -43,10 +45,10 @@ def fit(
             q=q,
             semantics=semantics,
             **vars(protocol),
-            **categories.options(),
+            **tables,
             **period.options(),
         )
         in_use = client.models.in_use().name == name
-    print_result(result, as_json)
+    show(result, as_json, html)
     advice = "it is in use" if in_use else f"use it with --model {name}, or `tieflow model use {name}`"
     note(f"saved model {name}; {advice}")

@@ -101,6 +101,11 @@ def _popularity_in(source: "Client | Source") -> dict[str, Popularity]:
     if isinstance(source, Client):
         return popularities(source.history())
     with open(":memory:") as elsewhere:
-        if rejected := elsewhere.ingest(source).rejected:
+        try:
+            rejected = elsewhere.ingest(source).rejected
+        except BadInput as error:
+            advice = "if it needs flags, replay it into a store and give that as --popularity-store"
+            raise BadInput(f"cannot read the check-ins for popularity ({advice}): {error}") from None
+        if rejected:
             logging.getLogger("tieflow").warning(f"popularity leaves out {rejected:,} unreadable rows")
         return popularities(elsewhere.history())

@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Unpack
 
+import numpy as np
+
 from tieflow.client import Client
 from tieflow.evaluation.baselines.cranshaw import cranshaw
 from tieflow.evaluation.baselines.li import trajectory_similarity
@@ -11,13 +13,16 @@ from tieflow.evaluation.baselines.pgt import pgt
 from tieflow.evaluation.baselines.walk2friends import require_gensim
 from tieflow.evaluation.baselines.walk2friends import walk2friends as embedding_cosines
 from tieflow.evaluation.categories import Categories
-from tieflow.evaluation.coverage import Coverage, load_parts
+from tieflow.evaluation.coverage import SHIPPED_NOTE, Coverage, load_parts
+from tieflow.evaluation.fingerprints import found_in
 from tieflow.evaluation.influence import compare_influence, filter_bands
+from tieflow.evaluation.metrics import Calibration
 from tieflow.evaluation.pairs import JudgedPairs, TieResult
 from tieflow.evaluation.protocol import Part, Protocol, Split
 from tieflow.evaluation.result import Evaluation
 from tieflow.models import place_weights
 from tieflow.query import QueryOptions
+from tieflow.strength import features, predict, shipped
 from tieflow_state.arrays import Array
 from tieflow_state.durations import Duration
 from tieflow_state.parameters import Scoring
@@ -25,6 +30,11 @@ from tieflow_state.scores import ebm
 
 if TYPE_CHECKING:
     from tieflow_stream.reading import Source
+
+_SEEN_NOTE = (
+    "This model was fitted on check-ins that are scored here, so its strength and EBM are not held out. "
+    "Give fit and evaluate the same --split and --seed."
+)
 
 
 def evaluate(
@@ -34,6 +44,7 @@ def evaluate(
     min_cooccurrences: int = 1,
     split: Split | None = None,
     seed: int = 0,
+    listed_only: bool = False,
     popularity: "Client | Source | None" = None,
     stays: "Source | None" = None,
     stay_tau: Duration = "89h",
@@ -45,37 +56,45 @@ def evaluate(
     With a `split`, only the part that `fit` holds out is scored. `popularity` is another store, or other
     check-ins, to take the popularity of categories from; `stays` is a table of their average stays.
     """
-    protocol, query = Protocol(min_cooccurrences, split, seed), client.query(options)
+    protocol, query = Protocol(min_cooccurrences, split, seed, listed_only), client.query(options)
     if walk2friends:
         require_gensim()
     training, part, notes = load_parts(client, friends, protocol, query.period)
     categories = Categories.gather(training.history, popularity, stays, stay_tau)
     ties = part.ties(query.scoring, place_weights(part.history, query.model.semantics), geoso=True)
     pairs = JudgedPairs.of(part, ties)
-    among_members = ties[part.members[ties["user"]] & part.members[ties["other"]]]
+    among_members, window_ms = part.among_members(ties), part.history.parameters.window_ms
+    weights, results = query.model.strength or shipped(), {}
 
     with ThreadPoolExecutor(1) as background:
         influence = background.submit(
             compare_influence, part, query.scoring, among_members, ebm(among_members, query.scoring)
         )
         bands = background.submit(filter_bands, part, query.scoring)
-        results = _compare_ties(part, ties, pairs, query.scoring)
+        if objection := weights.objection(window_ms):
+            notes.append(f"There is no row for strength: {objection}.")
+        else:
+            _, matrix = features(part.history, np.column_stack([pairs.a, pairs.b]))
+            results["strength"] = pairs.judge(predict(weights, matrix), is_probability=True)
+            notes += [SHIPPED_NOTE] if query.model.strength is None else []
+        results |= _compare_ties(part, ties, pairs, query.scoring)
         if walk2friends:
             results["walk2friends"] = pairs.judge(embedding_cosines(part, pairs.a, pairs.b))
         semantics = _compare_semantics(part, pairs, query.scoring, categories)
 
-    seen = []
+    seen = found_in(part.history, part.members, str(query.model.notes.get("fingerprint", "")))
     return Evaluation(
         client.store.name,
         query.model.name,
         protocol,
         Coverage.of(part, pairs.is_friend[: pairs.candidate_count]),
         results,
+        None if objection else Calibration.of(results["strength"].buckets),
         semantics,
         influence.result(),
         bands.result(),
         seen,
-        [f"Model {query.model.name}. {notes[0]}", *notes[1:]],
+        [f"Model {query.model.name}. {notes[0]}", *([_SEEN_NOTE] if seen else []), *notes[1:]],
     )
 
 

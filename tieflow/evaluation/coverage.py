@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tieflow.client import Client
 from tieflow.evaluation.protocol import Part, Protocol, times
 from tieflow.friends import friend_graph
@@ -14,6 +16,11 @@ from tieflow_state.parameters import Period
 
 if TYPE_CHECKING:
     from tieflow_stream.reading import Source
+
+SHIPPED_NOTE = (
+    "The shipped weights of strength were learnt on Gowalla New York and on Foursquare New York and "
+    "Kuala Lumpur. On those data, their figures are not held out."
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,9 @@ class Coverage:
         """`is_friend` has a value for each candidate."""
         listed, found = len(part.friendships[0]) // 2, int(is_friend.sum())
         recall_of = (
-            f"Recall is a share of the {found:,} friend pairs among the {len(is_friend):,} pairs in {part.name} "
-            f"that met {times(part.protocol.min_cooccurrences)}. They are {found / listed:.1%} of the "
-            f"{listed:,} friend pairs with check-ins there."
+            f"Recall is a share of the {found:,} friend pairs among the {len(is_friend):,} pairs in "
+            f"{part.name} that met {times(part.protocol.min_cooccurrences)}. They are {found / listed:.1%} "
+            f"of the {listed:,} friend pairs with check-ins there."
         )
         checkins = int(part.members[part.history.users].sum())
         return cls(part.name, int(part.members.sum()), checkins, listed, len(is_friend), found, recall_of)
@@ -62,6 +69,10 @@ def load_parts(
     ]
     if graph.unknown_users:
         notes.append(f"Users in the friend list who have no check-ins are left out: {graph.unknown_users:,}.")
+    active = np.bincount(history.users, minlength=len(history.user_ids)) > 0
+    if unlisted := int((active & (np.diff(graph.matrix.indptr) == 0)).sum()):
+        fate = "are left out" if protocol.listed_only else "count as nobody's friend (see --listed-only)"
+        notes.append(f"Users with no friend in the list {fate}: {unlisted:,} of {active.sum():,}.")
     unlocated = len(history.users) - len(training.history.users) - len(scored.history.users)
     if protocol.split == "longitude" and unlocated:
         notes.append(f"Check-ins at places with no coordinates are left out: {unlocated:,}.")

@@ -9,7 +9,7 @@ import zlib
 
 import numpy as np
 
-from tieflow_state.arrays import Array, distinct, find, runs
+from tieflow_state.arrays import Array, distinct, runs
 from tieflow_state.history import History
 
 _SAMPLE_SIZE = 16
@@ -17,27 +17,24 @@ _KEPT_BITS = 48
 _DIGITS = _KEPT_BITS // 4
 
 
-def fingerprint(history: History, users: Array | None = None) -> str:
-    """Of all check-ins, or of those of the users for whom `users` is true."""
+def fingerprint(history: History, users: Array) -> str:
+    """Of the check-ins of the users for whom `users` is true."""
     lowest = distinct(_hashes(history, users))[:_SAMPLE_SIZE] % (1 << _KEPT_BITS)
     return "".join(f"{value:0{_DIGITS}x}" for value in lowest.tolist())
 
 
-def found_in(history: History, users: Array, fingerprints: list[str]) -> list[bool]:
-    """For each fingerprint, whether the users' check-ins include any of those that it stands for."""
-    held = np.sort(_hashes(history, users) % (1 << _KEPT_BITS)).astype(np.int64)
-    samples = [re.findall(f"[0-9a-f]{{{_DIGITS}}}", text) for text in fingerprints]
-    return [any(find(held, int(value, 16)) >= 0 for value in sample) for sample in samples]
+def found_in(history: History, users: Array, fingerprint: str) -> bool:
+    """Whether the users' check-ins include any of those that a fingerprint stands for."""
+    sample = [int(value, 16) for value in re.findall(f"[0-9a-f]{{{_DIGITS}}}", fingerprint)]
+    return bool(sample) and bool(np.isin(_hashes(history, users) % (1 << _KEPT_BITS), sample).any())
 
 
-def _hashes(history: History, users: Array | None) -> Array:
+def _hashes(history: History, users: Array) -> Array:
     places = np.array([zlib.crc32(place.encode()) for place in history.place_ids.to_pylist()], np.uint64)
     hashes = history.times_ms.astype(np.uint64) ^ places[history.places] << np.uint64(32)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(multiplier)
     hashes ^= hashes >> np.uint64(31)
-    if users is None:
-        return hashes
     # An instant that they share with other users tells nothing about which of them a model saw.
     starts = runs(hashes)[:-1]
     return np.asarray(hashes[starts[np.logical_and.reduceat(users[history.users], starts)]])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tieflow.evaluation.matrices import cosines, jaccard, positions, tally
-from tieflow.evaluation.metrics import rank_correlation, rounded, share_of_largest, tenths
+from tieflow.evaluation.metrics import bucket_numbers, rank_correlation, rounded, share_of_largest
 from tieflow.evaluation.protocol import Part, pair_keys
 from tieflow_state.arrays import EARLIEST, Array
 from tieflow_state.network import Network
@@ -44,7 +44,7 @@ class FilterBand:
 
 
 def compare_influence(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> dict[str, InfluenceResult]:
-    """Over every friendship, in both directions."""
+    """Over every friendship, in both directions. `ties` are those among members, and `ebm` their scores."""
     leaders, followers = part.friendships
     truth = share_of_largest(
         jaccard(part.friends, leaders, followers) / np.diff(part.friends.indptr)[followers]
@@ -52,7 +52,7 @@ def compare_influence(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> 
     results = {}
     for method, scores in influence_scores(part, scoring, ties, ebm).items():
         errors = np.abs(share_of_largest(scores) - truth)
-        shares = np.bincount(tenths(errors), minlength=10) / len(errors)
+        shares = np.bincount(bucket_numbers(errors), minlength=10) / len(errors)
         results[method] = InfluenceResult(
             rank_correlation(scores, truth), float(errors.mean()), shares.tolist()
         )

@@ -7,7 +7,9 @@ import numpy as np
 from tieflow_state.arrays import Array, runs
 
 CURVE_RECALLS = np.arange(1, 101) / 100
-_BUCKET_COUNT = 10
+TENTHS = np.arange(11) / 10
+# For scores with a long tail, of which even steps would put nearly all in the first.
+GROWING_STEPS = np.array([0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
 
 
 @dataclass(frozen=True)
@@ -53,27 +55,42 @@ class Bucket:
     low: float
     high: float
     pairs: int
+    mean: float
     friend_share: float
 
 
-def buckets(shares: Array, is_friend: Array) -> list[Bucket]:
-    """Those tenths of the range from 0 to 1 that hold a pair."""
-    numbers = tenths(shares)
-    pairs, friends = np.bincount(numbers).tolist(), np.bincount(numbers, is_friend).tolist()
+def buckets(shares: Array, is_friend: Array, edges: Array = TENTHS) -> list[Bucket]:
+    """Those parts of the range from 0 to 1 that hold a pair."""
+    numbers, bounds = bucket_numbers(shares, edges), edges.tolist()
+    pairs, sums, friends = (np.bincount(numbers, values).tolist() for values in (None, shares, is_friend))
     return [
-        Bucket(at / _BUCKET_COUNT, (at + 1) / _BUCKET_COUNT, count, friends[at] / count)
+        Bucket(bounds[at], bounds[at + 1], count, sums[at] / count, friends[at] / count)
         for at, count in enumerate(pairs)
         if count
     ]
 
 
-def tenths(shares: Array) -> Array:
-    return np.asarray(np.minimum(shares * _BUCKET_COUNT + 1e-9, _BUCKET_COUNT - 1).astype(np.int64))
+def bucket_numbers(shares: Array, edges: Array = TENTHS) -> Array:
+    """A bucket includes its lower edge, and the last one its upper edge too."""
+    return edges[1:-1].searchsorted(shares * (1 + 1e-9), "right")
 
 
-def calibration_error(probabilities: Array, is_friend: Array) -> float:
+@dataclass(frozen=True)
+class Calibration:
+    error: float
     """The gap between mean probability and friend share in each tenth, averaged over pairs."""
-    return float(np.abs(np.bincount(tenths(probabilities), probabilities - is_friend)).sum() / len(is_friend))
+    error_from_a_tenth: float | None
+    """The same without the lowest tenth, which holds most pairs and is easy to get right."""
+
+    @classmethod
+    def of(cls, tenths: list[Bucket]) -> "Calibration":
+        likely = [each for each in tenths if each.low]
+        return cls(_mean_gap(tenths), _mean_gap(likely) if likely else None)
+
+
+def _mean_gap(some: list[Bucket]) -> float:
+    gaps = [abs(each.mean - each.friend_share) for each in some]
+    return float(np.average(gaps, weights=[each.pairs for each in some]))
 
 
 def r_squared(predicted: Array, observed: Array) -> float | None:

@@ -4,9 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tieflow.evaluation.metrics import CURVE_RECALLS, Bucket, Ranking, buckets, share_of_largest
+from tieflow.evaluation.metrics import (
+    CURVE_RECALLS,
+    GROWING_STEPS,
+    Bucket,
+    Ranking,
+    buckets,
+    share_of_largest,
+)
 from tieflow.evaluation.protocol import Part, pair_keys
 from tieflow_state.arrays import Array
+from tieflow_state.errors import BadInput
 
 
 @dataclass(frozen=True)
@@ -18,10 +26,13 @@ class TieResult:
     precisions: list[float]
     """At a recall of 0.01, 0.02 and so on up to 1."""
     buckets: list[Bucket]
-    """Of a probability, or else of the score scaled to run from 0 to 1."""
+    """Tenths of a probability, or else growing steps of the score scaled to run from 0 to 1."""
 
     def precision_at(self, recall: float) -> float:
-        return self.precisions[int(CURVE_RECALLS.searchsorted(recall))]
+        """At the highest threshold that reaches a recall, which is rounded up to a hundredth."""
+        if not 0 <= recall <= 1:
+            raise BadInput(f"recall is between 0 and 1, not {recall}")
+        return self.precisions[int(CURVE_RECALLS.searchsorted(recall - 1e-9))]
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,9 @@ class JudgedPairs:
             ranking.auc,
             Ranking.of(balanced, balanced_friends).auc,
             ranking.precision_at(CURVE_RECALLS),
-            buckets(met if is_probability else share_of_largest(met - met.min()), met_friends),
+            buckets(met, met_friends)
+            if is_probability
+            else buckets(share_of_largest(met - met.min()), met_friends, GROWING_STEPS),
         )
 
 

@@ -28,6 +28,8 @@ class Protocol:
     min_cooccurrences: int = 1
     split: Split | None = None
     seed: int = 0
+    listed_only: bool = False
+    """Whether to leave out users with no friend in the list, as people about whom it does not tell."""
 
     def __post_init__(self) -> None:
         if self.min_cooccurrences < 1:
@@ -88,7 +90,8 @@ class Part:
     @cached_property
     def members(self) -> Array:
         """Per user, whether pairs with them count here."""
-        return np.asarray(self.chosen & (np.diff(self.visits.indptr) > 0))
+        covered = (np.diff(self.friends.indptr) > 0) | (not self.protocol.listed_only)
+        return np.asarray(self.chosen & covered & (np.diff(self.visits.indptr) > 0))
 
     @cached_property
     def friendships(self) -> tuple[Array, Array]:
@@ -110,6 +113,9 @@ class Part:
     @cached_property
     def network(self) -> Network:
         return Network(self.history)
+
+    def among_members(self, ties: Array) -> Array:
+        return ties[self.members[ties["user"]] & self.members[ties["other"]]]
 
     def candidates(self, ties: Array) -> Array:
         """Which ties the protocol scores. Refuses unless they include both friends and others."""

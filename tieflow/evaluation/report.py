@@ -1,56 +1,58 @@
-"""An evaluation as HTML."""
+"""A report as HTML."""
 
+import base64
 from html import escape
 
-from tieflow.evaluation.plots import plots
-from tieflow.evaluation.result import Evaluation
-from tieflow.evaluation.sections import Cell, Section, cell_text
+from tieflow.evaluation.drawing import svg
+from tieflow.evaluation.sections import Report, Section
 
 _STYLE = """
 .tieflow { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
   max-width: 60rem; margin: 0 auto; padding: 1rem 1.5rem 3rem; overflow-wrap: anywhere }
 .tieflow h2 { margin-top: 2.5rem; border-bottom: 1px solid #d5d9e0 }
-.tieflow .table { overflow-x: auto; margin: 1rem 0 }
-.tieflow table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
-.tieflow th, .tieflow td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #e8eaee }
+.tieflow .scroll { overflow-x: auto; margin: 1rem 0 }
+.tieflow table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
+.tieflow th, .tieflow td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e8eaee }
+.tieflow th { vertical-align: bottom; line-height: 1.25 }
+.tieflow td { white-space: nowrap }
 .tieflow .text { text-align: left }
-.tieflow img { max-width: 100% }
+.tieflow .term { text-align: left; color: #566072; font-size: 13px }
+.tieflow img { width: 100%; min-width: 36rem }
 """
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def page(evaluation: Evaluation) -> str:
+def page(report: Report) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>tieflow: {escape(evaluation.store)}</title></head>\n"
-        f"<body>{article(evaluation)}</body></html>\n"
+        f"<title>{escape(report.title)}</title></head>\n"
+        f"<body>{article(report)}</body></html>\n"
     )
 
 
-def article(evaluation: Evaluation) -> str:
-    pictures = plots(evaluation)
+def article(report: Report) -> str:
+    drawings = report.drawings()
     parts = [
-        f"<style>{_STYLE}</style><h1>Evaluation of {escape(evaluation.store)}</h1>",
-        *(f"<p>{escape(note)}</p>" for note in evaluation.notes),
+        f"<style>{_STYLE}</style><h1>{escape(report.title)}</h1>",
+        *(f"<p>{escape(note)}</p>" for note in report.notes),
     ]
-    for name, section in evaluation.sections().items():
-        description, source = pictures[name]
-        parts += [_section(section), f'<img alt="{escape(description)}" src="{source}">']
+    for name, section in report.sections().items():
+        parts += [f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>", _table(section)]
+        if name in drawings:
+            source = "data:image/svg+xml;base64," + base64.b64encode(svg(drawings[name])).decode()
+            parts.append(
+                f'<div class="scroll"><img alt="Plot: {escape(section.title)}" src="{source}"></div>'
+            )
     return '<article class="tieflow">' + "\n".join(parts) + "</article>"
 
 
-def _section(section: Section) -> str:
-    header = "".join(_cell("th", name, value) for name, value in section.rows[0].items())
-    lines = ["".join(_cell("td", cell_text(value), value) for value in row.values()) for row in section.rows]
-    rows = "".join(f"<tr>{line}</tr>" for line in [header, *lines])
-    return (
-        f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>"
-        f'<div class="table"><table>{rows}</table></div>'
-    )
-
-
-def _cell(tag: str, text: str, kind: Cell) -> str:
-    opening = f'{tag} class="text"' if isinstance(kind, str) else tag
-    return f"<{opening}>{escape(text)}</{tag}>"
+def _table(section: Section) -> str:
+    kinds, lines = ["text" if is_text else "number" for is_text in section.is_text], list[str]()
+    for texts in section.grid:
+        tag, cells = "td" if lines else "th", list(zip(kinds, texts, strict=True))
+        if section.terms:
+            cells.append(("term", section.terms.get(texts[0], "")))
+        lines.append("".join(f'<{tag} class="{kind}">{escape(text)}</{tag}>' for kind, text in cells))
+    return '<div class="scroll"><table>' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table></div>"

@@ -35,6 +35,8 @@ class Decay:
     r_squared: float | None = None
     power_law_r_squared: float | None = None
     """That of the best power law, which has one parameter fewer."""
+    fitted_shares: list[float] | None = None
+    """The share of doublets that the fit expects in each bin."""
 
 
 def fit_decays(part: Part) -> tuple[Decay, Decay]:
@@ -43,11 +45,8 @@ def fit_decays(part: Part) -> tuple[Decay, Decay]:
     width_ms = max(1, (limits.span_ms - limits.window_ms) / _BIN_COUNT)
     counts = np.zeros(2 * _BIN_COUNT, np.int64)
     for leaders, followers in part.network.doublets():
-        a, b, late_ms = (
-            leaders["user"],
-            followers["user"],
-            followers["time"] - leaders["time"] - limits.window_ms,
-        )
+        a, b = leaders["user"], followers["user"]
+        late_ms = followers["time"] - leaders["time"] - limits.window_ms
         bins = ((late_ms - 1) / width_ms).astype(np.int64) + _BIN_COUNT * ~part.are_friends(a, b)
         counts += np.bincount(bins[(late_ms > 0) & part.members[a] & part.members[b]], minlength=len(counts))
     edges_hours = (limits.window_ms + width_ms * np.arange(_BIN_COUNT + 1)) / HOUR_MS
@@ -73,10 +72,11 @@ def fit_decay(edges_hours: Array, counts: Array) -> Decay:
         unfitted.edges_hours,
         unfitted.doublets,
         half_life,
-        round(_HALF_LIVES_PER_SPAN * half_life, 9),
+        max(edges_hours[0].item(), float(f"{_HALF_LIVES_PER_SPAN * half_life:.3g}")),
         round(floors[best[1]].item(), 2),
         r_squared(total * mixtures[best], counts),
         r_squared(total * powers[(np.log(powers) @ counts).argmax()], counts),
+        mixtures[best].tolist(),
     )
 
 

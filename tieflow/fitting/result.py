@@ -4,53 +4,55 @@ from dataclasses import dataclass
 
 from tieflow.evaluation.coverage import Coverage
 from tieflow.evaluation.protocol import Protocol
-from tieflow.evaluation.sections import Section
+from tieflow.evaluation.result import calibration_section
+from tieflow.evaluation.sections import Drawing, Report, Section
 from tieflow.fitting.decay import Decay
-from tieflow.fitting.regression import Order
+from tieflow.fitting.regression import Order, Regression
+from tieflow.fitting.strength import StrengthFit
 from tieflow.models import Model
 
-
-@dataclass(frozen=True)
-class Regression:
-    """EBM fitted to one target. The weights are on normalised inputs; the rest is on held-out pairs."""
-
-    alpha: float
-    beta: float
-    gamma: float
-    r_squared: float | None
-    average_precision: float
+_SHOWN_ORDERS = (0, 0.1, 0.2, 0.5, 1, 1.5, 2)
 
 
-@dataclass(frozen=True)
-class StrengthFit:
-    """On held-out pairs."""
-
-    average_precision: float
-    auc: float
-    calibration_error: float
-
-
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, repr=False)
+class Fit(Report):
     model: Model
     protocol: Protocol
     coverage: Coverage
-    """Of the held-out pairs."""
+    """Of the pairs that the model is judged on."""
+    strength: StrengthFit
+    shipped_strength: StrengthFit | None
+    """On the same pairs. None if the store's window is not that of the shipped weights."""
     target: str
     regressions: dict[str, Regression]
+    """By target."""
+    default_ebm_average_precision: float
     orders: list[Order]
     decay: Decay
     decay_among_others: Decay
-    strength: StrengthFit | None
-    """None if there are too few pairs to learn from, as a note then says."""
     notes: list[str]
 
+    @property
+    def title(self) -> str:
+        return f"Fit of model {self.model.name}"
+
     def sections(self) -> dict[str, Section]:
-        sections = {
+        return {
+            "strength": Section(
+                "Strength",
+                self.coverage.recall_of,
+                [
+                    {"weights": name, "average precision": each.average_precision, "AUC": each.auc}
+                    | {"calibration error": each.calibration.error}
+                    for name, each in (("fitted", self.strength), ("shipped", self.shipped_strength))
+                    if each
+                ],
+            ),
+            "calibration": calibration_section(self.strength.calibration, self.strength.buckets),
             "ebm": Section(
                 "EBM",
-                f"Least squares on normalised inputs; the model takes the weights for {self.target}. "
-                + self.coverage.recall_of,
+                f"Least squares on normalised inputs; the model takes the weights for {self.target}. The "
+                f"default model's EBM has an average precision of {self.default_ebm_average_precision:.3f}.",
                 [
                     {"target": target, "alpha": each.alpha, "beta": each.beta, "gamma": each.gamma}
                     | {"held-out R²": each.r_squared, "average precision": each.average_precision}
@@ -62,34 +64,29 @@ class Fit:
                 f"Diversity alone, on the training pairs. The model takes q = {self.model.q:g}.",
                 [
                     {"q": f"{order.q:g}", "average precision": order.average_precision}
-                    | {"precision at recall 0.2": order.precisions[1], "at 0.4": order.precisions[3]}
+                    | {"precision at recall 0.2": order.precisions[1], "at recall 0.4": order.precisions[3]}
                     for order in self.orders
-                    if order.q in (0, 0.1, 0.2, 0.5, 1, 1.5, 2, self.model.q)
+                    if order.q in (*_SHOWN_ORDERS, self.model.q)
                 ],
             ),
             "decay": Section(
                 "Decay of doublets",
-                "A store's half-life and span are fixed: to use these, replay into a new one with --half-life "
-                "and --span. A dash means too few doublets, or no decay.",
+                "A store's half-life and span are fixed: to use these, replay into a new one with "
+                "--half-life and --span. A dash means too few doublets, or no decay.",
                 [
                     {"among": among, "doublets": sum(decay.doublets)}
                     | {"half-life": _hours(decay.half_life_hours), "span": _hours(decay.span_hours)}
-                    | {"by chance": decay.chance_share, "R²": decay.r_squared}
+                    | {"share by chance": decay.chance_share, "R²": decay.r_squared}
                     | {"R² of a power law": decay.power_law_r_squared}
                     for among, decay in (("friends", self.decay), ("others", self.decay_among_others))
                 ],
             ),
         }
-        if self.strength:
-            sections["strength"] = Section(
-                "Strength",
-                "On the held-out pairs.",
-                [
-                    {"average precision": self.strength.average_precision, "AUC": self.strength.auc}
-                    | {"calibration error": self.strength.calibration_error}
-                ],
-            )
-        return sections
+
+    def drawings(self) -> dict[str, Drawing]:
+        from tieflow.fitting.plots import drawings
+
+        return drawings(self)
 
 
 def _hours(hours: float | None) -> str | None:
