@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-import msgspec
 import typer
 
+from tieflow.encoding import to_json
 from tieflow_state.errors import BadInput
 
 
@@ -38,7 +38,7 @@ def fields_of(result: Any) -> dict[str, Any]:
 
 def print_json(result: Any) -> None:
     # By way of `json`, which spells out every character that a terminal might act on.
-    print(json.dumps(msgspec.json.decode(msgspec.json.encode(result)), indent=2))
+    print(json.dumps(json.loads(to_json(result)), indent=2))
 
 
 def print_fields(result: Any) -> None:
