@@ -1,10 +1,14 @@
+import json
 import secrets
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import tieflow
 from servers.redis import RedisServer
+from tieflow.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -46,6 +50,23 @@ def open_store(request, tmp_path):
     yield opened
     for client in clients:
         client.close()
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tieflow", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        (out, err), code = capsys.readouterr(), ended.value.code
+        if isinstance(code, str):
+            err, code = f"{err}{code}\n", 1
+        return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out))
+
+    return run
 
 
 @pytest.fixture

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from tieflow.cli.flags import flag
+from tieflow.cli.output import note, progress
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from tieflow_stream.reading import ReadOptions
+    from tieflow_stream.reading import CheckinSource, ReadOptions
 
 _PANEL = "Reading files"
 _VENUES = "Venue list"
@@ -49,6 +50,18 @@ class ReadFlags:
         from tieflow_stream.reading import ReadOptions
 
         return ReadOptions(**asdict(self))
+
+    def read(self, files: list[str], source_type: type["CheckinSource"]) -> "CheckinSource":
+        """Read under a progress bar, and say what was left out."""
+        with progress("reading") as advance:
+            source = source_type(files, self.options(), advance)
+        for reject in source.first_rejects:
+            note(f"rejected {reject}")
+        if source.dropped_coordinates:
+            note(
+                f"dropped coordinates that are no position on Earth from {source.dropped_coordinates:,} rows"
+            )
+        return source
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from tieflow.cli.flags import AsJson, CreationFlags, StoreFlags, flag
 from tieflow.cli.output import fields_of, note, print_fields, print_json, progress
-from tieflow.cli.reading import ReadFlags
+from tieflow.cli.reading import ReadFlags, VenueFlags
 from tieflow_state.errors import EmptyStore
 
 
@@ -34,9 +34,7 @@ def replay(
     creation: CreationFlags,
     reading: ReadFlags,
     events: EventFlags,
-    venues: Annotated[
-        str | None, Option(help="Names, coordinates and categories of places.", metavar="FILE")
-    ] = None,
+    venues: VenueFlags,
     speed: Annotated[
         str | None, Option(help="Play in time order, this much faster than life.", metavar="3600x")
     ] = None,
@@ -44,7 +42,7 @@ def replay(
 ) -> None:
     """Add check-ins from files to a store. Repeats change nothing, so it is safe to run again."""
     from tieflow_stream.pacing import speed_factor
-    from tieflow_stream.reading import CheckinSource, read_venues
+    from tieflow_stream.reading import CheckinSource
     from tieflow_stream.replay import replay
 
     factor = None if speed is None else speed_factor(speed)
@@ -54,16 +52,13 @@ def replay(
                 lambda view: sum(shard.counts("checkins")[0] for shard in view.shards)
             ):
                 note(f"adding to {client.store.name}, which holds {held:,} check-ins")
-        listed = None if venues is None else read_venues(venues)
+        listed = venues.read()
         emitted = None
         if events.paths():
             from tieflow_stream.events.files import EventFiles, SmallBatches
 
             emitted = stack.enter_context(EventFiles(client.store, events.paths(), events.crowd_size))
-        with progress("reading"):
-            source = (SmallBatches if emitted else CheckinSource)(files, reading.options())
-        for reject in source.first_rejects:
-            note(f"rejected {reject}")
+        source = reading.read(files, SmallBatches if emitted else CheckinSource)
         with (
             client.writer(listed, emitted.recorder if emitted else None) as writer,
             progress("writing", source.accepted) as advance,
