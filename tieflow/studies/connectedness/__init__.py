@@ -80,6 +80,8 @@ def connectedness(  # type: ignore[misc]
         from tieflow.studies.connectedness.labels import Labels
 
         known = Labels.read(labels, friends)
+    elif objection := query.strength_weights.objection(client.store.view().manifest.parameters.window_ms):
+        raise BadInput(f"{objection}, or give known ties with --labels or --friends")
     request = Request(options, query, at_ms, None if gap is None else duration_ms(gap), sample, known)
     if place is not None:
         return one_place(client, clean_id(place), request, every)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tieflow.query import moment
-from tieflow.strength import Survey, shipped
+from tieflow.strength import Survey
 from tieflow.studies.connectedness.encounters import Encounters
 from tieflow.studies.connectedness.request import Request, measure
 from tieflow.studies.connectedness.results import RankedPlace, Ranking
@@ -29,7 +29,7 @@ def all_places(client: "Client", request: Request, k: int, min_people: int) -> R
     visits = Visits.of(*checkins, request.gap_ms(history.parameters))
 
     def strength(first: Array, second: Array) -> Array:
-        weights = request.query.model.strength or shipped()
+        weights = request.query.strength_weights
         return Survey.of(history).strengths(weights, visits.users[first], visits.users[second])
 
     score, fit = request.learnt(visits, history.user_ids) if request.labels else (strength, None)

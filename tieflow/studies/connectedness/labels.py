@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tieflow.studies.connectedness.encounters import Encounters, Scorer
 from tieflow.studies.connectedness.features import FEATURES, features
 from tieflow.studies.connectedness.regressor import FOLDS, Regressor, learn
 from tieflow.studies.connectedness.visits import Visits
 from tieflow_state.arrays import Array, distinct, grouped, runs
+from tieflow_state.columns import to_numpy
 from tieflow_state.errors import BadInput
-from tieflow_state.friend_list import Pairs
 from tieflow_stream.reading import ReadOptions, Role, read_friends, read_table
 from tieflow_stream.reading.options import DEFAULTS
 from tieflow_stream.reading.roles import FRIEND_ROLES
@@ -40,15 +41,18 @@ class Labels:
 
     @classmethod
     def read(cls, labels: "Source | None", friends: "Source | None") -> "Labels":
-        return cls(read_friends(friends) if labels is None and friends is not None else read_labels(labels))
+        return cls(read_labels(labels) if friends is None else read_friends(friends))  # type: ignore[arg-type]
+
+    @property
+    def is_friend_list(self) -> bool:
+        return "strength" not in self.table.column_names
 
     def teach(self, visits: Visits, user_ids: pa.Array, among: tuple[str, ...] = FEATURES) -> Regressor:
         """Learn from the labelled pairs that had an encounter, once for each place where they had one."""
         listed, strengths = self._numbered(user_ids)
-        is_complete = "strength" not in self.table.column_names
-        pairs = _met(visits) if is_complete else _met_among(visits, listed)
+        pairs = _met(visits) if self.is_friend_list else _met_among(visits, listed)
         users = visits.users[pairs >> 32] << 32 | visits.users[pairs & 0xFFFFFFFF]
-        known = np.isin(users, listed) * 1.0 if is_complete else strengths[listed.searchsorted(users)]
+        known = np.isin(users, listed) * 1.0 if self.is_friend_list else strengths[listed.searchsorted(users)]
         ties = distinct(users)
         if len(ties) < LEAST_PAIRS:
             raise BadInput(
@@ -66,9 +70,9 @@ class Labels:
 
     def _numbered(self, user_ids: pa.Array) -> tuple[Array, Array]:
         """Ascending pairs of known users. A pair that is listed more than once gets its mean."""
-        numbers = Pairs(user_ids, np.empty(0), np.empty(0)).numbers
-        a, b = numbers(self.table["a"]), numbers(self.table["b"])
-        strengths = self.table["strength"].to_numpy() if self.table.num_columns > 2 else np.ones(len(a))
+        found = (pc.index_in(self.table[end].cast(pa.large_string()), user_ids) for end in "ab")
+        a, b = (to_numpy(numbers, np.int32, null=-1).astype(np.int64) for numbers in found)
+        strengths = np.ones(len(a)) if self.is_friend_list else to_numpy(self.table["strength"], np.float64)
         if not (np.abs(strengths) <= _GREATEST_STRENGTH).all():
             raise BadInput(f"a tie strength must lie within ±{_GREATEST_STRENGTH:g}")
         kept = (a >= 0) & (b >= 0) & (a != b)

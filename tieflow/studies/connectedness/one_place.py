@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tieflow.pairs import Pair
 from tieflow.query import moment
 from tieflow.reports import now_ms, read_place
 from tieflow.studies.connectedness.encounters import Encounters, Scorer
 from tieflow.studies.connectedness.request import Request, measure
 from tieflow.studies.connectedness.results import Connectedness, Step
+from tieflow.studies.connectedness.strengths import strengths
 from tieflow.studies.connectedness.visits import Visits
-from tieflow_state.arrays import Ragged, distinct
+from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.durations import DAY_MS, Duration, duration_ms, duration_text
 from tieflow_state.errors import BadInput
 from tieflow_state.parameters import ALL_TIME, Period
@@ -24,7 +24,6 @@ from tieflow_stream.times import MILLISECOND, zone_named
 
 if TYPE_CHECKING:
     from tieflow.client import Client
-    from tieflow_state.arrays import Array
 
 MOST_STEPS = 10_000
 _AUTO_STEPS = 100
@@ -34,7 +33,12 @@ _ROUND_STEPS = ("1m", "5m", "15m", "1h", "3h", "6h", "1d", "1w", "2w", "4w", "13
 def one_place(client: "Client", place: str, request: Request, every: Duration | None) -> Connectedness:
     name, at_ms, ids, visits = client.store.read(lambda view: _read(view, place, request, every is None))
     steps = None if every is None else _steps(visits, request, every)
-    score, fit = _strength(client, visits, ids, request), None
+
+    def strength(first: Array, second: Array) -> Array:
+        return strengths(client, request, ids, visits.users[first], visits.users[second])
+
+    score: Scorer = strength
+    fit = None
     if request.labels:
         from tieflow_state.columns import to_strings
 
@@ -70,15 +74,6 @@ def _read(
     visits = Visits.of(np.zeros(kept.sum(), np.int64), users[kept], rows[kept, TIME], gap_ms)
     name = Labels.unpack(archive.places.packed_labels[0].tobytes()).name[1]
     return name or None, at_ms, [found[at] for at in order], visits
-
-
-def _strength(client: "Client", visits: Visits, ids: list[str], request: Request) -> Scorer:
-    def score(first: "Array", second: "Array") -> "Array":
-        ends = ([ids[user] for user in visits.users[end].tolist()] for end in (first, second))
-        pairs = client.pairs(zip(*ends, strict=True), strength=True, **request.options)
-        return np.array([pair.strength if isinstance(pair, Pair) else np.nan for pair in pairs], np.float64)
-
-    return score
 
 
 def _steps(visits: Visits, request: Request, every: Duration) -> range:

@@ -11,6 +11,7 @@
 from typing import TYPE_CHECKING
 
 from tieflow.query import Query
+from tieflow.studies.recommend.evaluation import Evaluation, evaluate
 from tieflow.studies.recommend.links import Links
 from tieflow.studies.recommend.methods import METHODS, Kind, Method
 from tieflow.studies.recommend.reasons import Suggestion
@@ -26,7 +27,18 @@ if TYPE_CHECKING:
     from tieflow.client import Client, Id
     from tieflow_stream.reading import Source
 
-__all__ = ["METHODS", "Kind", "Links", "Method", "Recommendations", "Recommender", "Suggestion", "recommend"]
+__all__ = [
+    "METHODS",
+    "Evaluation",
+    "Kind",
+    "Links",
+    "Method",
+    "Recommendations",
+    "Recommender",
+    "Suggestion",
+    "evaluate",
+    "recommend",
+]
 
 
 def recommend(

@@ -1,19 +1,20 @@
 """How well each method predicts later friendships, and later visits to new places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tieflow.friends import friend_graph
+from tieflow.friends import friend_graph, inferred
+from tieflow.query import Query
 from tieflow.studies.recommend.links import Links
 from tieflow.studies.recommend.methods import METHODS, Kind, Method
 from tieflow.studies.recommend.recommender import Recommender, check_request
 from tieflow_state.arrays import Array
 from tieflow_state.errors import BadInput
-from tieflow_state.parameters import ALL_TIME, Period
+from tieflow_state.parameters import Period
 from tieflow_stream.times import Time, time_ms
 
 if TYPE_CHECKING:
@@ -49,36 +50,55 @@ class Evaluation:
     accuracies: list[Accuracy]
 
 
-def evaluate_friends(
-    client: "Client", earlier: "Source", later: "Source", k: int = 10, methods: Sequence[Method] = METHODS
-) -> Evaluation:
-    """Predict the friendships that only the later list has, from the earlier list and all check-ins."""
-    links = Links.load(client, earlier)
-    new = friend_graph(client, links.history, later).matrix > links.friends
-    return _evaluate(links, "friends", new, k, methods)
-
-
-def evaluate_places(
+def evaluate(
     client: "Client",
-    split: Time,
+    *,
+    later_friends: "Source | None" = None,
+    split: Time | None = None,
     friends: "Source | None" = None,
     k: int = 10,
     methods: Sequence[Method] = METHODS,
+    sample: int | None = None,
+    since: Time | None = None,
+    until: Time | None = None,
+    timezone: str | None = None,
 ) -> Evaluation:
-    """Predict the places that users first visit from `split` on, from the check-ins before it."""
-    links = Links.load(client, friends, Period(until_ms=time_ms(split)))
-    whole = Links.load(client, friends, ALL_TIME)
-    if whole.history.user_ids != links.history.user_ids or whole.history.place_ids != links.history.place_ids:
-        raise BadInput("the store gained users or places while it was read; evaluate one that is at rest")
-    return _evaluate(links, "places", whole.visits.sign() > links.visits, k, methods)
+    """Predict the friendships that only `later_friends` has, or the places first visited from `split` on.
 
-
-def _evaluate(links: Links, kind: Kind, new: csr_array, k: int, methods: Sequence[Method]) -> Evaluation:
+    `sample` is the most users to predict for; the same ones are drawn on every run.
+    """
+    if (later_friends is None) == (split is None):
+        raise BadInput("give a later friend list, or a time at which to split the check-ins, but not both")
+    kind: Kind = "friends" if split is None else "places"
     for method in methods:
         check_request(kind, k, method)
-    users, onward = np.diff(new.indptr).nonzero()[0], links.friends if kind == "friends" else links.visits
+    if sample is not None and sample < 1:
+        raise BadInput(f"the sample must be at least 1, not {sample}")
+    period = Query.of({"since": since, "until": until, "timezone": timezone}).period
+    if split is None:
+        links = Links.load(client, friends, period)
+        new = friend_graph(client, links.history, later_friends).matrix > links.friends
+    else:
+        whole = Links.load(client, friends, period)
+        earlier = whole.history.during(Period(until_ms=time_ms(split, timezone)))
+        links = replace(whole, history=earlier)
+        if whole.origin == "inferred":
+            links = replace(links, friends=inferred(earlier))
+        if not len(earlier.users):
+            raise BadInput(f"there are no check-ins before {split} to predict from")
+        new = whole.visits.sign() > links.visits
+    users = np.diff(new.indptr).nonzero()[0]
     if not len(users):
         raise BadInput(f"no user has new {kind}, so there is nothing to predict")
+    return _evaluate(
+        links, kind, np.sort(np.random.default_rng(0).permutation(users)[:sample]), new, k, methods
+    )
+
+
+def _evaluate(
+    links: Links, kind: Kind, users: Array, new: csr_array, k: int, methods: Sequence[Method]
+) -> Evaluation:
+    onward = links.friends if kind == "friends" else links.visits
     recommender, new = Recommender(links), new[users]
     batch_size = max(1, _SCORES_PER_BATCH // sum(links.visits.shape))
     batches = [slice(start, start + batch_size) for start in range(0, len(users), batch_size)]
@@ -109,5 +129,6 @@ def _evaluate(links: Links, kind: Kind, new: csr_array, k: int, methods: Sequenc
 def _auc(scores: Array, positives: Array) -> float:
     others = np.delete(scores, positives)
     others = np.sort(others[others >= 0])
+    # A place that nobody had been to cannot be suggested, and so ranks below all.
     halves = others.searchsorted(scores[positives], "left") + others.searchsorted(scores[positives], "right")
     return float(halves.mean() / (2 * len(others))) if len(others) else 0.5

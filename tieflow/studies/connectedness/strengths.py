@@ -1,0 +1,75 @@
+"""The strength of many pairs among a few users, from the places that those users share."""
+
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tieflow.pairs import Pair
+from tieflow.strength.haunts import Haunts
+from tieflow.strength.measures import Extent, measure
+from tieflow.strength.prediction import ALONE, predict
+from tieflow.strength.profiles import surround
+from tieflow.strength.table import Table
+from tieflow.strength.weights import shipped
+from tieflow.studies.connectedness.request import Request
+from tieflow_state.archive import Archive, portions
+from tieflow_state.arrays import Array, Ragged, distinct
+from tieflow_state.digests import number_digests
+from tieflow_state.parameters import ALL_TIME, Period
+from tieflow_state.places import Places, recount
+from tieflow_state.shard import INDEX, PLACES
+from tieflow_state.store import View
+from tieflow_state.timeline import TIME, USER
+
+if TYPE_CHECKING:
+    from tieflow.client import Client
+
+MOST_PAIRS_ONE_BY_ONE = 100
+"""`pair` never reads a busy place in full, which is the quicker way while pairs are few."""
+
+_tables: "WeakKeyDictionary[Client, Table]" = WeakKeyDictionary()
+
+
+def strengths(client: "Client", request: Request, ids: list[str], first: Array, second: Array) -> Array:
+    """As `pair` gives it, for positions in `ids`."""
+    if len(first) <= MOST_PAIRS_ONE_BY_ONE:
+        named = [(ids[a], ids[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)]
+        pairs = client.pairs(named, strength=True, **request.options)
+        return np.array([pair.strength if isinstance(pair, Pair) else np.nan for pair in pairs], np.float64)
+    table, period = _tables.setdefault(client, Table(client.store)), request.query.period
+    users = distinct(np.append(first, second))
+
+    def features(view: View) -> Array:
+        digests = view.digest([ids[user] for user in users.tolist()])
+        ascending = np.sort(digests)
+        places, rows = _shared_places(view, ascending, period)
+        visitors = ascending.searchsorted(rows.values[:, USER]).astype(np.int32)
+        haunts, _ = Haunts.of(rows.offsets, rows.values[:, TIME].copy(), visitors, len(users), places.heads)
+        profiles, header = table.read(view, ascending, period)
+        surround(haunts, places.digests, profiles)
+        window_ms = view.manifest.parameters.window_ms
+        extent = Extent(window_ms, header.users, header.latest_ms - header.earliest_ms)
+        numbers = ascending.searchsorted(digests).astype(np.int32)
+        a, b = (numbers[users.searchsorted(end)] for end in (first, second))
+        return measure(haunts, profiles, extent, shipped().packed[ALONE], a, b)
+
+    return predict(request.query.strength_weights, client.store.read(features))
+
+
+def _shared_places(view: View, users: Array, period: Period) -> tuple[Places, Ragged]:
+    """The places where two of the users may have been, and the users' check-ins there."""
+    places, rows = [], [Ragged.blank(0, 2)]
+    for shard in view.shards:
+        visited = np.sort(shard.fetch(INDEX, users).records.rows.values.reshape(-1))
+        shared = Places.of(shard.fetch(PLACES, distinct(visited[1:][visited[1:] == visited[:-1]])).records)
+        places.append(shared.take(np.arange(0)))
+        for some in portions(shared):
+            found = Archive(shard, some).all_rows(period)
+            numbers = np.empty(len(found.values), np.int32)
+            digests = number_digests(found.values[:, USER].copy(), numbers)
+            if period != ALL_TIME:
+                recount(found.offsets, numbers, len(digests), some.heads)
+            places.append(some)
+            rows.append(found.where(np.isin(digests, users)[numbers]))
+    return Places.chain(places), Ragged.chain(rows)
