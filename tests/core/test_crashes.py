@@ -88,7 +88,7 @@ def test_a_replay_killed_with_sigkill_can_be_run_again(open_store, tmp_path, com
 
 
 @pytest.mark.usefixtures("tiny_layout")
-@pytest.mark.parametrize(("saved_at", "lost_at"), [(1, 2), (1, 5), (3, 4), (4, 6)])
+@pytest.mark.parametrize(("saved_at", "lost_at"), [(1, 2), (1, 5), (3, 4), (2, 5)])
 def test_a_rollback_under_a_replay_is_noticed_and_running_it_again_is_exact(saved_at, lost_at):
     with RedisServer() as server:
         client = tieflow.open(server.url)
