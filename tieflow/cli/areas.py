@@ -1,7 +1,7 @@
 """The flags that `homes` and `regions` share."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -52,7 +52,11 @@ class SnapshotFlags(FriendFlags):
     ] = None
 
     def snapshots(self) -> "dict[str, pa.Table] | None":
-        return {path: replace(self, friends=path).read() for path in self.friends or ()} or None  # type: ignore[arg-type]
+        """Each list by its file's name, or by its whole path if two names are the same."""
+        paths = self.friends or []
+        names = [Path(path).name for path in paths]
+        lists = (FriendFlags(**asdict(self) | {"friends": path}).read() for path in paths)
+        return dict(zip(names if len(set(names)) == len(names) else paths, lists, strict=True)) or None
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,10 @@ class OutputFlags:
 
         if self.out is not None:
             check_target(kind, self.out)
+        if self.geojson is not None and not self.geojson.parent.is_dir():
+            raise BadInput(
+                f"cannot write {str(self.geojson)!r}: there is no folder {str(self.geojson.parent)!r}"
+            )
         read = [Path(name) for name in inputs if name and Path(name).is_file()]
         for target in (self.out, self.geojson):
             if target is not None and target.exists() and any(map(target.samefile, read)):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tieflow_state.arrays import Array, Ragged, grouped
-from tieflow_state.columns import to_arrow, to_numpy
+from tieflow_state.columns import to_arrow, to_mask, to_numpy
 from tieflow_state.errors import BadInput
 from tieflow_state.history import History
 
@@ -53,13 +53,15 @@ class Division:
         return int(history.heads["checkins"][self.of_place < 0].sum())
 
 
-def located(history: History, purpose: str) -> tuple[Array, Array, Array]:
-    """The places that have coordinates, with their latitudes and longitudes."""
-    places = (~np.isnan(history.heads["lat"])).nonzero()[0]
+def located(
+    history: History, purpose: str, otherwise: str = "give --regions a place,region table"
+) -> tuple[Array, Array, Array]:
+    """The visited places that have coordinates, with their latitudes and longitudes."""
+    places = (~np.isnan(history.heads["lat"]) & (history.heads["checkins"] > 0)).nonzero()[0]
     if not len(places):
         raise BadInput(
-            f"{purpose} need coordinates, and no place in this store has any; replay with --venues FILE "
-            "(place,lat,lon), or give --regions a place,region table"
+            f"{purpose} need coordinates, and no visited place has any; "
+            f"replay with --venues FILE (place,lat,lon), or {otherwise}"
         )
     return places, history.heads["lat"][places], history.heads["lon"][places]
 
@@ -85,20 +87,21 @@ def read_region_table(source: "Source", options: "ReadOptions | None" = None) ->
 
 
 def by_table(history: History, table: pa.Table) -> Division:
-    ids, regions = _numbered(table["region"])
+    """Rows of places that the store lacks make no region, so neither does a header of unknown words."""
     places = history.place_numbers(table["place"])
-    rows = (places >= 0).nonzero()[0]
-    if not len(rows):
+    table, places = table.filter(to_mask(places >= 0)), places[places >= 0]
+    if not len(places):
         raise BadInput("no place of the region table is in this store; its columns are place,region")
     of_place = np.full(len(history.heads), -1, np.int32)
-    of_place[places[rows]] = regions[rows]
-    for row in rows[of_place[places[rows]] != regions[rows]][:1].tolist():
+    ids, regions = _numbered(table["region"])
+    of_place[places] = regions
+    for row in (of_place[places] != regions).nonzero()[0][:1].tolist():
         one, other = (ids[int(region)].as_py() for region in (regions[row], of_place[places[row]]))
         raise BadInput(f"place {table['place'][row].as_py()!r} is in two regions, {one!r} and {other!r}")
 
     @cache
     def points() -> Ragged:
-        places, lat, lon = located(history, "maps")
+        places, lat, lon = located(history, "GeoJSON maps", "write a table with --out")
         members = grouped(of_place[places] + 1, len(ids) + 1)
         return Ragged(members.offsets[1:], np.column_stack([lon, lat])[members.values])
 
@@ -114,9 +117,9 @@ def _numbered(names: pa.ChunkedArray) -> tuple[pa.Array, Array]:
 def _hexagon(cell: str) -> Geometry:
     from h3 import cell_to_boundary
 
-    lat, lon = np.array(cell_to_boundary(cell)).T
+    corners = cell_to_boundary(cell)
     # Across the antimeridian a ring runs on past 180 degrees, or maps would draw it round the world.
-    ring = np.column_stack([np.unwrap(lon, period=360), lat]).round(7).tolist()
+    ring = [[lon + 360 * round((corners[0][1] - lon) / 360), lat] for lat, lon in corners]
     return {"type": "Polygon", "coordinates": [[*ring, ring[0]]]}
 
 

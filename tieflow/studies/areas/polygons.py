@@ -16,7 +16,7 @@ from tieflow.studies.areas.division import Division, Geometry, located
 from tieflow_state.arrays import grouped
 from tieflow_state.errors import BadInput
 from tieflow_state.history import History
-from tieflow_stream.ids import value_text
+from tieflow_stream.ids import TRIMMED, value_text
 from tieflow_stream.reading import text_column
 
 Feature = dict[str, Any]
@@ -45,9 +45,12 @@ def by_polygons(
     of_place = np.full(len(history.heads), -1, np.int32)
     for part in np.lexsort((regions, shapely.area(parts)))[::-1]:
         west, south, east, north = bounds[part]
-        start, stop = lon.searchsorted(west), lon.searchsorted(east, "right")
-        near = start + ((lat[start:stop] >= south) & (lat[start:stop] <= north)).nonzero()[0]
-        of_place[places[near[shapely.intersects_xy(parts[part], lon[near], lat[near])]]] = regions[part]
+        # A polygon may run on past the antimeridian.
+        for turn in [0] + [360] * int(east > 180) + [-360] * int(west < -180):
+            start, stop = lon.searchsorted(west - turn), lon.searchsorted(east - turn, "right")
+            near = start + ((lat[start:stop] >= south) & (lat[start:stop] <= north)).nonzero()[0]
+            inside = shapely.intersects_xy(parts[part], lon[near] + turn, lat[near])
+            of_place[places[near[inside]]] = regions[part]
     if (of_place < 0).all():
         raise BadInput(f"no place of this store lies in {title}, whose points should be longitude, latitude")
     members = grouped(regions, len(ids))
@@ -94,20 +97,21 @@ def _names(features: list[Feature], chosen: str | None, title: str) -> list[str]
         {"id": feature.get("id")} | (own if isinstance(own := feature.get("properties"), dict) else {})
         for feature in features
     ]
-    columns = {key: [(value_text(record.get(key)) or "").strip() for record in records] for key in records[0]}
-    complete = {key: names for key, names in columns.items() if all(names)}
-    if not complete and chosen is None:
+    keys = dict.fromkeys(key for record in records for key in record)
+    columns = {key: [(value_text(one.get(key)) or "").strip(TRIMMED) for one in records] for key in keys}
+    given = [key for key, names in columns.items() if any(names)]
+    if not given and chosen is None:
         return [str(number).zfill(len(str(len(features)))) for number in range(1, len(features) + 1)]
-    choices = f"choose one of {', '.join(map(repr, complete)) or 'none'} with --region-property"
-    if chosen is not None:
-        if chosen not in complete:
-            raise BadInput(f"{title}: not every polygon has the property {chosen!r}; {choices}")
-        return complete[chosen]
-    usual = [key for wanted in _USUAL_PROPERTIES for key in complete if key.lower() == wanted]
-    if not usual and len(complete) > 1:
+    complete = ", ".join(repr(key) for key in given if all(columns[key]))
+    choices = f"choose one of {complete} with --region-property" if complete else "give each polygon a name"
+    usual = [key for wanted in _USUAL_PROPERTIES for key in given if key.lower() == wanted]
+    if chosen is None and not usual and len(given) > 1:
         raise BadInput(f"{title}: cannot tell which property names the regions; {choices}")
-    key = (usual or list(complete))[0]
-    name, count = Counter(complete[key]).most_common(1)[0]
-    if count > 1:
+    key = (usual or given)[0] if chosen is None else chosen
+    names = columns.get(key, [""])
+    if not all(names):
+        raise BadInput(f"{title}: polygon {names.index('') + 1} has no {key!r}; {choices}")
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1 and chosen is None:
         raise BadInput(f"{title}: {count} features have the {key} {name!r}; to join or part them, {choices}")
-    return complete[key]
+    return names

@@ -14,7 +14,14 @@ from typing import TYPE_CHECKING, Unpack
 
 from tieflow.query import Query, QueryOptions
 from tieflow.studies.areas import DEFAULT_REGIONS, RegionSource, divide, main_regions
-from tieflow.studies.regions.floating import FloatingScore, floating_population, score_floating
+from tieflow.studies.regions.floating import (
+    FloatingScore,
+    State,
+    estimates,
+    floating_population,
+    message_habits,
+    score_floating,
+)
 from tieflow.studies.regions.forecasting import Forecast, dirichlet_shares, forecast_users, joining_order
 from tieflow.studies.regions.homophily import Stability, modularity, social_entropy, stability
 from tieflow.studies.regions.interactions import ahead, choose_interactions
@@ -38,9 +45,12 @@ __all__ = [
     "Regions",
     "Shuffled",
     "Stability",
+    "State",
     "dirichlet_shares",
+    "estimates",
     "floating_population",
     "forecast_users",
+    "message_habits",
     "modularity",
     "plant_migration",
     "regions",
@@ -83,7 +93,7 @@ def regions(
         raise BadInput("lambda and chi belong to the floating population; give --at-home START END")
     if k < 1 or seed < 0:
         raise BadInput("k must be at least 1, and the seed at least 0")
-    query, zone = Query.of(options), options.get("timezone")
+    query, zone = client.query(options), options.get("timezone")
     splits_ms = sorted({time_ms(split, zone) for split in splits})
     history = client.history(**options)
     if not len(history.users):

@@ -1,7 +1,7 @@
 """The floating population model: who lives away from home, from counts of messages between regions.
 
 A user sends a share lambda of their messages to their home region, chi to the region that they are in, and
-the rest to anyone. So with c the shares of the population, and s[i, j] the share of those in i whose home is j,
+the rest to anyone. With c the shares of the population, and s[i, j] the share of those in i who are from j,
 
     P(j | i) = (1 - lambda - chi) c[j] + lambda s[i, j] + chi [i = j]
 """
@@ -23,6 +23,19 @@ _TINY = 1e-12
 
 
 @dataclass(frozen=True)
+class State:
+    """One stretch of time."""
+
+    messages: Array
+    """`[i, j]` went from region i to j."""
+    population: Array
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(self.population / self.population.sum())
+
+
+@dataclass(frozen=True)
 class FloatingScore:
     correlation: float | None
     """Pearson's, over all pairs of different regions. None if either side is constant."""
@@ -32,13 +45,27 @@ class FloatingScore:
 
 
 def message_habits(
-    at_home: Array, home_population: Array, lambda_: float | None = None, chi: float | None = None
+    now: State,
+    at_home: State,
+    lambda_: float | None = None,
+    chi: float | None = None,
+    gains: Array | None = None,
 ) -> tuple[float, float]:
-    """Lambda and chi. Messages sent at home tell their sum, which is halved unless one of them is given."""
-    by_chance = at_home.sum(axis=1) @ home_population / home_population.sum() / at_home.sum()
-    local = float((at_home.trace() / at_home.sum() - by_chance) / max(1 - by_chance, _TINY))
-    if lambda_ is None:
-        lambda_ = local / 2 if chi is None else local - chi
+    """Lambda and chi, unless given.
+
+    Messages sent at home tell their sum. Lambda is how far homeward messages follow `gains`, each region's
+    share of the people now less its share at home. Where that says nothing, it is half of the sum.
+    """
+    usual = at_home.messages / at_home.messages.sum()
+    by_chance = usual.sum(axis=1) @ at_home.shares
+    local = float((usual.trace() - by_chance) / max(1 - by_chance, _TINY))
+    if lambda_ is None and chi is None:
+        gains = now.shares - at_home.shares if gains is None else gains
+        homeward = _rows(now.messages) - _background(now, local, 0, at_home)
+        homeward *= (now.shares * now.messages.any(axis=1))[:, None]
+        slope = float((homeward.sum(axis=1) - homeward.sum(axis=0)) @ gains / max(gains @ gains, _TINY))
+        lambda_ = min(slope, local) if slope > 0 else local / 2
+    lambda_ = local - (chi or 0) if lambda_ is None else lambda_
     chi = local - lambda_ if chi is None else chi
     if not (lambda_ > 0 and chi >= 0 and lambda_ + chi <= 1 + _TINY):
         raise BadInput(
@@ -49,34 +76,29 @@ def message_habits(
 
 
 def floating_population(
-    messages: Array,
-    population: Array,
-    lambda_: float,
-    chi: float,
-    at_home: tuple[Array, Array] | None = None,
-    seed: int = 0,
+    now: State, lambda_: float, chi: float, at_home: State | None = None, seed: int = 0
 ) -> Array:
     """`[h, r]` is how many of those in region r have their home in h.
 
-    `messages[i, j]` went from region i to j while `population` held. `at_home` is the same two for a time
-    when everyone was at home. It cancels the traffic that flows between regions whoever is in them.
+    `at_home` cancels the traffic that flows between regions whoever is in them.
     """
-    own, to_anyone = np.eye(len(population)), max(0.0, 1 - lambda_ - chi)
-    shares = population / population.sum()
-    background = to_anyone * shares + chi * own
-    if at_home is not None:
-        usual, home_shares = at_home[0], at_home[1] / at_home[1].sum()
-        expected = to_anyone * home_shares + (lambda_ + chi) * own
-        # Smoothing, so that a cell that was empty by chance does not count as impossible.
-        observed = (usual + len(own) * expected) / (usual.sum(axis=1, keepdims=True) + len(own))
-        background += observed - expected
-    origins = _sample_origins(np.rint(messages).astype(np.int64), background.clip(_TINY), lambda_, seed)
-    return np.asarray(origins.T * population)
+    background = _background(now, lambda_, chi, at_home).clip(_TINY)
+    origins = _sample_origins(np.rint(now.messages).astype(np.int64), background, lambda_, seed)
+    return np.asarray(origins.T * now.population)
 
 
-def message_shares(messages: Array, population: Array) -> Array:
+def message_shares(now: State) -> Array:
     """The naive estimate: those in a region come from wherever its messages go."""
-    return np.asarray((messages / messages.sum(axis=1, keepdims=True).clip(_TINY)).T * population)
+    return np.asarray(_rows(now.messages).T * now.population)
+
+
+def estimates(now: State, at_home: State, lambda_: float, chi: float, seed: int = 0) -> dict[str, Array]:
+    """The model's, and those of the paper's two baselines."""
+    return {
+        "state_difference": floating_population(now, lambda_, chi, at_home, seed),
+        "single_state": floating_population(now, lambda_, chi, seed=seed),
+        "message_shares": message_shares(now),
+    }
 
 
 def score_floating(estimate: Array, truth: Array) -> FloatingScore:
@@ -85,6 +107,18 @@ def score_floating(estimate: Array, truth: Array) -> FloatingScore:
     varied = np.ptp(estimate[away]) > 0 and np.ptp(truth[away]) > 0
     overlaps = (_overlap((estimate * away).sum(axis=axis), (truth * away).sum(axis=axis)) for axis in (0, 1))
     return FloatingScore(float(np.corrcoef(estimate[away], truth[away])[0, 1]) if varied else None, *overlaps)
+
+
+def _background(now: State, lambda_: float, chi: float, at_home: State | None) -> Array:
+    """P(j | i) without the messages that are sent home."""
+    own, to_anyone = np.eye(len(now.population)), max(0.0, 1 - lambda_ - chi)
+    background = to_anyone * now.shares + chi * own
+    if at_home is not None:
+        usual, expected = at_home.messages, to_anyone * at_home.shares + (lambda_ + chi) * own
+        # Smoothing, so that a cell that was empty by chance does not count as impossible.
+        observed = (usual + len(own) * expected) / (usual.sum(axis=1, keepdims=True) + len(own))
+        background += observed - expected
+    return np.asarray(background)
 
 
 def _sample_origins(messages: Array, background: Array, lambda_: float, seed: int) -> Array:

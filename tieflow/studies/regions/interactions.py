@@ -115,10 +115,10 @@ def _read_messages(
     table = read_table(source, roles, replace(reading, timezone=reading.timezone or zone))
     senders, receivers = (history.user_numbers(table[end]) for end in ("sender", "receiver"))
     weighed = "weight" in table.column_names
-    weights = to_numpy(table["weight"], np.float64, null=1) if weighed else np.ones(len(table))
-    for row in (weights < 0).nonzero()[0][:1].tolist():
+    weights = to_numpy(table["weight"], np.float64, null=np.nan) if weighed else np.ones(len(table))
+    for row in (~(weights >= 0)).nonzero()[0][:1].tolist():
         sender, receiver = (table[end][row].as_py() for end in ("sender", "receiver"))
-        raise BadInput(f"the interaction from {sender!r} to {receiver!r} has a weight below 0")
+        raise BadInput(f"the interaction from {sender!r} to {receiver!r} needs a weight of 0 or more")
     everything = Messages(Edges(senders, receivers, weights), to_numpy(table["time"], np.int64))
     kept = (everything.times_ms >= period.since_ms) & (everything.times_ms < period.until_ms)
     return Messages(everything.where(kept), everything.times_ms[kept])

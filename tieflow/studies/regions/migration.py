@@ -5,13 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tieflow.studies.areas import Division, main_regions
-from tieflow.studies.regions.floating import (
-    FloatingScore,
-    floating_population,
-    message_habits,
-    message_shares,
-    score_floating,
-)
+from tieflow.studies.regions.floating import FloatingScore, State, estimates, message_habits, score_floating
 from tieflow.studies.regions.interactions import Messages
 from tieflow.studies.regions.tally import region_matrix
 from tieflow_state.arrays import Array
@@ -72,34 +66,31 @@ def measure_migration(
     used = (division.sizes(homes) + division.sizes(remotes)).nonzero()[0]
     if not 2 <= len(used) <= MOST_REGIONS:
         raise BadInput(
-            f"the floating population needs 2 to {MOST_REGIONS} regions with users, and there are {len(used):,}"
+            f"the floating population needs 2 to {MOST_REGIONS} regions with users, not {len(used):,}; "
+            "choose other --regions"
         )
 
-    def state(whereabouts: Array, home: bool) -> tuple[Array, Array]:
+    def state(whereabouts: Array, home: bool) -> State:
         edges = messages.where(within(messages.times_ms) == home)
         matrix, _ = region_matrix([edges], whereabouts, len(division))
         if not matrix.nnz:
             when = "within" if home else "outside"
             raise BadInput(f"the floating population needs check-ins and messages {when} the time at home")
         # The sampler counts messages, so weights that are fractions are scaled up to 1 on average.
-        return matrix[used][:, used].toarray() / min(1, edges.weights.mean()), division.sizes(whereabouts)[
-            used
-        ]
+        counts = matrix[used][:, used].toarray() / min(1, edges.weights.mean())
+        return State(counts, division.sizes(whereabouts)[used])
 
     usual, now = state(homes, True), state(remotes, False)
-    lambda_, chi = message_habits(*usual, lambda_, chi)
-    estimate, seen = floating_population(*now, lambda_, chi, usual, seed), np.zeros_like(now[0])
-    both = (homes >= 0) & (remotes >= 0)
+    both, seen = (homes >= 0) & (remotes >= 0), np.zeros_like(now.messages)
     np.add.at(seen, (used.searchsorted(homes[both]), used.searchsorted(remotes[both])), 1)
+    # Users who were seen at only one of the two times would pass for gains and losses.
+    gains = (seen.sum(axis=0) - seen.sum(axis=1)) / max(1, seen.sum())
+    lambda_, chi = message_habits(now, usual, lambda_, chi, gains)
+    found = estimates(now, usual, lambda_, chi, seed)
+    estimate = found["state_difference"]
     for people in (estimate, seen):
         np.fill_diagonal(people, 0)
-    scores = {}
-    if seen.any():
-        scores = {
-            "state_difference": score_floating(estimate, seen),
-            "single_state": score_floating(floating_population(*now, lambda_, chi, seed=seed), seen),
-            "message_shares": score_floating(message_shares(*now), seen),
-        }
+    scores = {name: score_floating(people, seen) for name, people in found.items()} if seen.any() else {}
     names = [division.names[region] for region in used]
     largest = (-estimate).argsort(axis=None, kind="stable")[: min(k, np.count_nonzero(estimate))]
     return Migration(

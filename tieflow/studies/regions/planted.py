@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tieflow.studies.regions.floating import State
 from tieflow_state.arrays import Array
 
 
@@ -11,16 +12,8 @@ from tieflow_state.arrays import Array
 class PlantedMigration:
     people: Array
     """`[h, r]` is how many from region h live in r."""
-    messages: Array
-    messages_at_home: Array
-
-    @property
-    def population(self) -> Array:
-        return np.asarray(self.people.sum(axis=0))
-
-    @property
-    def at_home(self) -> tuple[Array, Array]:
-        return self.messages_at_home, self.people.sum(axis=1)
+    now: State
+    at_home: State
 
 
 def plant_migration(
@@ -46,11 +39,11 @@ def plant_migration(
     )
     closeness = random.lognormal(0, affinity, (regions, regions))
 
-    def send(living: Array) -> Array:
+    def send(living: Array) -> State:
         present = living.sum(axis=0)
         anyone = closeness * present / (closeness @ present)[:, None]
         origins = np.where(present[:, None] > 0, living.T / present.clip(1)[:, None], own)
         chances = (1 - lambda_ - chi) * anyone + lambda_ * origins + chi * own
-        return np.asarray(random.multinomial(messages_each * present, chances))
+        return State(random.multinomial(messages_each * present, chances), present)
 
     return PlantedMigration(moved, send(moved), send(np.diag(natives)))
