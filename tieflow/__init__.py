@@ -50,6 +50,12 @@ _HOMES = {
     "recommend": "studies.recommend",
     "homes": "studies.homes",
     "regions": "studies.regions",
+    "forget": "erasing",
+    "expire": "erasing",
+    "check": "checking",
+    "backup": "backups",
+    "restore": "backups",
+    "publish": "publishing.rounds",
 }
 
 

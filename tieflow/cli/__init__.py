@@ -23,6 +23,8 @@ COMMANDS = {
         "check": "erasing",
         "forget": "erasing",
         "expire": "erasing",
+        "backup": "backup",
+        "restore": "backup",
         "drop": "stores",
     },
 }

@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tieflow.cli.flags import AsJson, StoreFlags, Yes
-from tieflow.cli.output import confirm, print_fields, print_json, print_rows, progress
+from tieflow.cli.output import confirm, note, print_fields, print_json, print_rows, progress
+
+_MOST_ROWS = 50
 
 
 def forget(
@@ -53,6 +55,13 @@ def check(store: StoreFlags, as_json: AsJson = False) -> None:
     if as_json:
         print_json(checked)
     else:
-        print_rows(checked.differences, "no differences")
+        if not checked.totals_compared:
+            note("the store was written to meanwhile, so its totals were not compared")
+        print_rows(
+            checked.differences[:_MOST_ROWS],
+            f"no differences in {checked.checkins:,} check-ins at {checked.places:,} places",
+        )
+        if len(checked.differences) > _MOST_ROWS:
+            note(f"and {len(checked.differences) - _MOST_ROWS:,} more; --json lists them all")
     if checked.differences:
         raise Exit(1)
