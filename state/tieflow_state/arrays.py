@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tieflow_state.compiler import index, kernel
+from tieflow_state.compiler import index, kernel, per_row
 
 Array = NDArray[Any]
 
@@ -151,7 +151,7 @@ def sort_items(offsets: Array, rows: Array) -> None:
             step *= 2
 
 
-@kernel
+@per_row
 def _merge_runs(rows: Array, start: int, middle: int, stop: int, spare: Array) -> None:
     for row in range(middle, stop):
         _copy_row(rows, row, spare, row - middle)
@@ -165,20 +165,20 @@ def _merge_runs(rows: Array, start: int, middle: int, stop: int, spare: Array) -
             right -= 1
 
 
-@kernel
+@per_row
 def precedes(rows: Array, row: int, others: Array, other: int) -> bool:
     if rows[row, 0] != others[other, 0]:
         return bool(rows[row, 0] < others[other, 0])
     return bool(rows.shape[1] > 1 and rows[row, 1] < others[other, 1])
 
 
-@kernel
+@per_row
 def _copy_row(source: Array, row: int, target: Array, at: int) -> None:
     for column in range(source.shape[1]):
         target[at, column] = source[row, column]
 
 
-@kernel
+@per_row
 def find(ascending: Array, value: int) -> int:
     """The position of `value`, or -1."""
     low, size = 0, len(ascending)

@@ -21,7 +21,19 @@ _source_stamps: dict[str, int] = {}
 
 def kernel(function: Function) -> Function:
     """Compile a function of arrays and numbers. It runs without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compiled(function)
+
+
+def per_row(function: Function) -> Function:
+    """A kernel that others call once per row. It may neither make nor return an array.
+
+    Otherwise each call would count references to its arrays, which costs more than the work.
+    """
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if not numba.config.DISABLE_JIT:
         compiled._cache = _KernelCache(function)
     return cast(Function, compiled)

@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 
 from tieflow_state.arrays import Array, Ragged
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.errors import StoreRefused
 
 State = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
@@ -93,7 +93,7 @@ def hash_table(capacity: int) -> Array:
     return np.zeros(size, np.int32)
 
 
-@kernel
+@per_row
 def slot_of(table: Array, known: Array, wanted: int) -> int:
     """The slot of `table` that holds 1 + the position of `wanted` in `known`, or is free for it."""
     # The lowest bits choose a shard and the highest a page, so these vary most.

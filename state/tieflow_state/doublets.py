@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from tieflow_state.arrays import EARLIEST, LATEST, Array
-from tieflow_state.compiler import index, kernel
+from tieflow_state.compiler import index, kernel, per_row
 from tieflow_state.parameters import Limits
 
 # A timeline is an array of these, by place and then time. Users and places are numbered from 0.
@@ -61,7 +61,7 @@ def fill_timeline(
             latest_row[checkin.user] = row + 1
 
 
-@kernel
+@per_row
 def _instant_edge(timeline: Array, row: int, step: int) -> int:
     """The first (step -1) or last (step 1) row with the place and time of `row`."""
     time, place = timeline[row].time, timeline[row].place

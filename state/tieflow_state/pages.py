@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tieflow_state.arrays import Array, Ragged, distinct, find, joined, runs, sort_items
-from tieflow_state.compiler import index, kernel
+from tieflow_state.compiler import index, kernel, per_row
 
 _REPLACES = 1 << 20
 _ROWS_SHIFT = 21
@@ -207,7 +207,7 @@ def _entries(
     return offsets, words[:at]
 
 
-@kernel
+@per_row
 def _copy(source: Array, start: int, target: Array, at: int, length: int) -> None:
     for step in range(length):
         target[index(at + step)] = source[index(start + step)]

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from tieflow_state.arrays import LATEST, Array
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.parameters import Limits, Scoring
 
 TIE = np.dtype(
@@ -86,7 +86,7 @@ def sum_ties(
     return count
 
 
-@kernel
+@per_row
 def counted_depth(contacts: Array, at: int, outgoing: bool, grace_ms: int) -> float:
     """A contact's depth in one direction, or 0 if the follower was clearly there first."""
     contact = contacts[at]

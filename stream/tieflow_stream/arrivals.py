@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tieflow_state.arrays import EARLIEST, Array, Ragged, sort_items
 from tieflow_state.columns import from_strings, to_mask, to_numpy
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.digests import collision, digest
 from tieflow_state.manifest import Manifest
 from tieflow_state.places import Labels
@@ -148,7 +148,7 @@ def _latest(places: Array, times: Array, lat: Array, lon: Array, latest: Array) 
     return latest
 
 
-@kernel
+@per_row
 def keep_later(locations: Array, place: int, time_ms: int, lat: float, lon: float) -> None:
     """Take the given coordinates if they are later than the place's own or, at the same time, greater."""
     known = locations[place]

@@ -4,7 +4,7 @@ import numpy as np
 
 from tieflow_state.archive import WEIGHT
 from tieflow_state.arrays import Array, Ragged, precedes
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.digests import hash_table, slot_of
 from tieflow_state.places import Places
 from tieflow_state.timeline import TIME, USER
@@ -86,7 +86,7 @@ def _count_in(
     return kinds
 
 
-@kernel
+@per_row
 def _first_not_before(rows: Array, low: int, high: int, known: Array, old: int) -> int:
     while low < high:
         middle = (low + high) // 2
