@@ -1,21 +1,29 @@
-"""Questions about one user or one pair, answered from the live store in a few reads."""
+"""Questions about some pairs or one user, answered from the live store in a few reads."""
 
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from tieflow import rankings
-from tieflow.pairs import Detail, Pair, score_pair
+from tieflow.pairs import Detail, Pair, score_pairs
 from tieflow.query import Query
 from tieflow.strength.prediction import predict, reasons
 from tieflow_state.arrays import Array
+from tieflow_state.common_ground import CommonGround
+from tieflow_state.errors import UnknownUser
 from tieflow_state.neighbourhood import Neighbourhood
-from tieflow_state.parameters import ALL_TIME
+from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.peaks import Peaks
+from tieflow_state.scene import Scene
 from tieflow_state.store import Store, View
 
 if TYPE_CHECKING:
-    from tieflow.strength.live import LiveFeatures
+    from tieflow.strength.table import Table
+    from tieflow_state.network import Network
+
+# Few enough that one read does not hold up a Redis's other clients.
+PAIRS_PER_READ = 256
 
 
 class Asker:
@@ -25,45 +33,88 @@ class Asker:
         self.store = store
         self._peaks = Peaks()
 
-    def pair(self, ids: list[str], query: Query, detail: Detail) -> Pair:
-        def read(view: View) -> Pair:
-            around = self._around(view, ids, query, detail.geoso)
-            pair = score_pair(ids, around, query, detail)
-            if detail.strength:
-                weights = query.strength_weights
-                pair.strength_note = weights.objection(around.limits.window_ms)
-                if not pair.strength_note:
-                    matrix = self._features.of(view, ids, around, around.asked[1:], query.period)
-                    pair.strength = predict(weights, matrix).item()
-                    pair.strength_reasons = reasons(weights, matrix[0]) if detail.explain else None
-            return pair
-
-        return self.store.read(read)
+    def pairs(self, ids: list[str], query: Query, detail: Detail) -> list[Pair | UnknownUser]:
+        """`ids` has two for each pair."""
+        network = self._network(query.period) if detail.geoso else None
+        answers = []
+        for start in range(0, len(ids), 2 * PAIRS_PER_READ):
+            some = ids[start : start + 2 * PAIRS_PER_READ]
+            answers += self.store.read(partial(self._pairs, some, query, detail, network))
+        return answers
 
     def top(self, user: str, by: rankings.By, k: int, query: Query) -> list[rankings.RankedUser]:
         def read(view: View) -> list[rankings.RankedUser]:
-            def strengths(others: Array) -> Array:
-                matrix = self._features.of(view, [user], around, others, query.period)
-                return predict(query.strength_weights, matrix)
+            around = Neighbourhood.read(view, user, query.period, self._peaks if geoso else None)
+            _add_peaks_elsewhere(around.scene, network)
+            return rankings.top_of_user(
+                view, around, by, k, query, partial(self._strengths, around.user, query)
+            )
 
-            around = self._around(view, [user], query, by == "geoso_distance")
-            return rankings.top_of_user(view, around, by, k, query, strengths)
-
+        geoso = by == "geoso_distance"
+        network = self._network(query.period) if geoso else None
         return self.store.read(read)
 
+    def _pairs(
+        self, ids: list[str], query: Query, detail: Detail, network: "Network | None", view: View
+    ) -> list[Pair | UnknownUser]:
+        ground = CommonGround.read(
+            view, view.digest(ids), query.period, self._peaks if detail.geoso else None
+        )
+        _add_peaks_elsewhere(ground.scene, network)
+        pairs = score_pairs(ids, ground, query, detail)
+        unknown = [
+            a if a not in ground.known else b not in ground.known and b
+            for a, b in zip(ids[::2], ids[1::2], strict=True)
+        ]
+        if detail.strength and not all(unknown):
+            self._add_strength(pairs, view, ground, query, detail.explain)
+        return [UnknownUser(user) if user else pair for pair, user in zip(pairs, unknown, strict=True)]
+
+    def _add_strength(
+        self, pairs: list[Pair], view: View, ground: CommonGround, query: Query, explain: bool
+    ) -> None:
+        weights = query.strength_weights
+        if objection := weights.objection(ground.limits.window_ms):
+            for pair in pairs:
+                pair.strength_note = objection
+            return
+        matrix = self._features(view, ground, query.period)
+        for at, strength in enumerate(predict(weights, matrix).tolist()):
+            pairs[at].strength = strength
+            pairs[at].strength_reasons = reasons(weights, matrix[at]) if explain else None
+
+    def _strengths(self, user: int, query: Query, others: Array) -> Array:
+        def read(ends: Array, view: View) -> Array:
+            ground = CommonGround.read(view, ends, query.period)
+            return predict(query.strength_weights, self._features(view, ground, query.period))
+
+        pairs, strengths = np.column_stack([np.full(len(others), user), others]), np.empty(len(others))
+        for start in range(0, len(others), PAIRS_PER_READ):
+            some = slice(start, start + PAIRS_PER_READ)
+            strengths[some] = self.store.read(partial(read, pairs[some].reshape(-1)))
+        return strengths
+
+    def _features(self, view: View, ground: CommonGround, period: Period) -> Array:
+        from tieflow.strength.live import live_features
+
+        return live_features(view, ground, self._table.read(view, ground.ends, period))
+
     @cached_property
-    def _features(self) -> "LiveFeatures":
-        from tieflow.strength.live import LiveFeatures
+    def _table(self) -> "Table":
+        from tieflow.strength.table import Table
 
-        return LiveFeatures(self.store)
+        return Table(self.store)
 
-    def _around(self, view: View, ids: list[str], query: Query, geoso: bool) -> Neighbourhood:
-        around = Neighbourhood.read(view, ids, query.period, self._peaks if geoso else None)
-        if geoso and query.period != ALL_TIME:
-            from tieflow_state.history import History
-            from tieflow_state.network import Network
+    def _network(self, period: Period) -> "Network | None":
+        """Stored peaks are of all time, so GEOSO within a period needs every place."""
+        if period == ALL_TIME:
+            return None
+        from tieflow_state.history import History
+        from tieflow_state.network import Network
 
-            network = Network(History.load(self.store, query.period))
-            elsewhere = network.peak_squares(leaving_out=around.evidence.places.digests)
-            return replace(around, peak_squares=around.peak_squares + elsewhere)
-        return around
+        return Network(History.load(self.store, period))
+
+
+def _add_peaks_elsewhere(scene: Scene, network: "Network | None") -> None:
+    if network:
+        scene.peak_squares += network.peak_squares(leaving_out=scene.places.digests)

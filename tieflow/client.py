@@ -101,7 +101,10 @@ class Client:
     ) -> Pair:
         """The scores of any two known users. `explain` adds each place's part, and strength's reasons."""
         ids = require_two(clean_id(a), clean_id(b))
-        return self._asker.pair(ids, self.query(options), Detail(strength, geoso, explain))
+        (answer,) = self._asker.pairs(ids, self.query(options), Detail(strength, geoso, explain))
+        if isinstance(answer, UnknownUser):
+            raise answer
+        return answer
 
     def pairs(
         self,
@@ -112,14 +115,16 @@ class Client:
         **options: Unpack[QueryOptions],
     ) -> list[Pair | UnknownUser | BadInput]:
         """`pair` of each, in order. A pair that cannot be scored gets its error as its item."""
-        self.query(options)
-        results: list[Pair | UnknownUser | BadInput] = []
+        query, ids = self.query(options), []
+        refusals: list[BadInput | None] = []
         for a, b in many:
             try:
-                results.append(self.pair(a, b, strength=strength, geoso=geoso, **options))
-            except (UnknownUser, BadInput) as error:
-                results.append(error)
-        return results
+                ids += require_two(clean_id(a), clean_id(b))
+                refusals.append(None)
+            except BadInput as error:
+                refusals.append(error)
+        answers = iter(self._asker.pairs(ids, query, Detail(strength, geoso)))
+        return [refusal or next(answers) for refusal in refusals]
 
     @overload
     def top(

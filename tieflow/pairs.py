@@ -3,27 +3,21 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
 from tieflow.strength.prediction import Reason
 from tieflow_state.arrays import Array
+from tieflow_state.common_ground import CommonGround
 from tieflow_state.errors import BadInput
-from tieflow_state.neighbourhood import Neighbourhood
 from tieflow_state.parameters import Scoring
 from tieflow_state.places import Labels
 from tieflow_state.scores import (
-    INFLUENCE,
-    TIE,
     counted_depth,
     ebm,
     geoso_distance,
     grace_ms,
     influence_probability,
 )
-
-_NO_TIE, _NO_INFLUENCE = np.zeros(1, TIE), np.zeros(1, INFLUENCE)
 
 
 class Detail(NamedTuple):
@@ -86,34 +80,38 @@ def require_two(a: str, b: str) -> list[str]:
     return [a, b]
 
 
-def score_pair(ids: list[str], around: Neighbourhood, query: Query, detail: Detail) -> Pair:
-    scoring, tie_weights = query.scoring, nearby_weights(around, query.model.semantics)
-    tie = found if len(found := around.ties(scoring, tie_weights)) else _NO_TIE
-    influences = []
-    for outgoing in (True, False):
-        found = around.influences(scoring, outgoing)
-        influences += (found if len(found) else _NO_INFLUENCE).item(0)[2:]
-    influences += influence_probability(np.array(influences[::3])).tolist()
-    pair = Pair(*ids, *tie.item(0)[2:6], ebm(tie, scoring).item(), *influences, query.model.name)
+def score_pairs(ids: list[str], ground: CommonGround, query: Query, detail: Detail) -> list[Pair]:
+    """`ids` has two for each pair."""
+    scoring, tie_weights = query.scoring, nearby_weights(ground.scene, query.model.semantics)
+    ties, directed = ground.scores(scoring, tie_weights)
+    influences, chances = directed.tolist(), influence_probability(directed["influence"]).tolist()
+    pairs = []
+    for a, tie, score in zip(range(0, len(ids), 2), ties.tolist(), ebm(ties, scoring).tolist(), strict=True):
+        both_ways = *influences[a][2:], *influences[a + 1][2:], chances[a], chances[a + 1]
+        pairs.append(Pair(ids[a], ids[a + 1], *tie[2:6], score, *both_ways, query.model.name))
     if detail.geoso:
-        pair.geoso_distance = distance = geoso_distance(tie, around.peak_squares).item()
-        pair.geoso_similarity = 1 / distance if distance else None
+        for pair, distance in zip(
+            pairs, geoso_distance(ties, ground.scene.peak_squares).tolist(), strict=True
+        ):
+            pair.geoso_distance, pair.geoso_similarity = distance, 1 / distance if distance else None
     if detail.explain:
-        pair.contributions = _contributions(around, scoring, tie_weights)
-    return pair
+        for at, pair in enumerate(pairs):
+            shares = ground.shares[ground.shares["other"] == at]
+            pair.contributions = _contributions(shares, ground, scoring, tie_weights)
+    return pairs
 
 
-def _contributions(around: Neighbourhood, scoring: Scoring, tie_weights: Array) -> list[Contribution]:
-    places = around.evidence.places.take(around.contacts["place"].copy())
+def _contributions(
+    shares: Array, ground: CommonGround, scoring: Scoring, tie_weights: Array
+) -> list[Contribution]:
+    places = ground.scene.places.take(shares["place"].copy())
     ids, labels = places.ids.to_text(), map(Labels.unpack, places.packed_labels.to_bytes())
-    grace, found = grace_ms(scoring, around.limits), []
-    for at, (contact, place, (category, name)) in enumerate(zip(around.contacts, ids, labels, strict=True)):
-        met, weight = int(contact["halves"]) // 2, float(around.weights[contact["place"]])
-        depth_ab, depth_ba = (
-            counted_depth(around.contacts, at, outgoing, grace) for outgoing in (True, False)
-        )
+    grace, found = grace_ms(scoring, ground.limits), []
+    for at, (contact, place, (category, name)) in enumerate(zip(shares, ids, labels, strict=True)):
+        met, weight = int(contact["halves"]) // 2, float(ground.scene.weights[contact["place"]])
+        depth_ab, depth_ba = (counted_depth(shares, at, outgoing, grace) for outgoing in (True, False))
         if met or depth_ab or depth_ba:
-            entropy = float(around.entropies[contact["place"]])
+            entropy = float(ground.scene.entropies[contact["place"]])
             frequency = met * float(tie_weights[contact["place"]])
             parts = frequency, depth_ab, depth_ba, depth_ab * weight, depth_ba * weight
             found.append(Contribution(place, name[1] or None, category[1] or None, entropy, met, *parts))

@@ -55,11 +55,11 @@ def top_of_user(
         found = around.influences(scoring, outgoing=by == "followers")
         scores = found["influence"]
     else:
-        found = around.ties(scoring, nearby_weights(around, query.model.semantics))
+        found = around.ties(scoring, nearby_weights(around.scene, query.model.semantics))
         if by == "strength":
             scores = strengths(around.digests[found["other"]])
         else:
-            scores = _tie_scores(found, by, scoring, around.peak_squares)
+            scores = _tie_scores(found, by, scoring, around.scene.peak_squares)
     among = contenders(scores, k)
     ids = ids_of(view, around.digests[found["other"][among]])
     ranked = sorted(zip((-rounded(scores[among])).tolist(), ids, scores[among].tolist(), strict=True))

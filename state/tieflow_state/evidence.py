@@ -14,7 +14,6 @@ from tieflow_state.shard import Shard
 from tieflow_state.timeline import USER, Timeline
 
 _NO_CONTACTS = np.empty(0, CONTACT)
-_NONE_SUMMED = Ragged.blank(0, 3)
 
 
 @dataclass(slots=True)
@@ -25,25 +24,23 @@ class Evidence:
     """Per place, sorted (time, user) rows. At a tabled place, only those that `remainders` leave out."""
     remainders: Array
     """Contacts to add to those that `rows` give; `other` is a digest."""
-    summed: Ragged
-    """Per place, the sealed `rows` of a tabled one with their weights. It has no items if none is tabled."""
 
     @classmethod
     def read(cls, shard: Shard, places: Places, user: int, other: int | None, period: Period) -> "Evidence":
         """For `user` with one other user, or with everyone."""
-        remainders, summed = _NO_CONTACTS, _NONE_SUMMED
+        remainders = _NO_CONTACTS
         if period != ALL_TIME:
             rows = Archive(shard, places).all_rows(period)
             numbers = np.empty(len(rows.values), np.int32)
             user_count = len(number_digests(rows.values[:, USER].copy(), numbers))
             recount(rows.offsets, numbers, user_count, places.heads)
-            return cls(places, _only(rows, user, other), remainders, summed)
+            return cls(places, _only(rows, user, other), remainders)
         rows = _only(places.windows, user, other)
         sealed = places.heads["sealed"].nonzero()[0]
         if len(sealed):
-            sealed_rows, remainders, summed = _read_sealed(Archive(shard, places), sealed, user, other)
+            sealed_rows, remainders = _read_sealed(Archive(shard, places), sealed, user, other)
             rows = rows.merge(sealed_rows)
-        return cls(places, rows, remainders, summed)
+        return cls(places, rows, remainders)
 
     @classmethod
     def chain(cls, parts: list["Evidence"]) -> "Evidence":
@@ -53,8 +50,7 @@ class Evidence:
         starts = np.cumsum([0, *(len(part.places) for part in parts[:-1])])
         remainders["place"] += np.repeat(starts, [len(part.remainders) for part in parts])
         rows = Ragged.chain([part.rows for part in parts])
-        summed = Ragged.chain([part.summed or Ragged.blank(len(part.places), 3) for part in parts])
-        return cls(Places.chain([part.places for part in parts]), rows, remainders, summed)
+        return cls(Places.chain([part.places for part in parts]), rows, remainders)
 
     def contacts(self, user: int, limits: Limits) -> tuple[Array, Array]:
         """The user's contacts, and the digest that each `other` stands for."""
@@ -76,9 +72,7 @@ def _only(rows: Ragged, user: int, other: int | None) -> Ragged:
     return rows.where((users == user) | (users == other))
 
 
-def _read_sealed(
-    archive: Archive, sealed: Array, user: int, other: int | None
-) -> tuple[Ragged, Array, Ragged]:
+def _read_sealed(archive: Archive, sealed: Array, user: int, other: int | None) -> tuple[Ragged, Array]:
     heads = archive.places.heads
     tabled = heads["tabled"].nonzero()[0]
     if other is None:
@@ -86,19 +80,19 @@ def _read_sealed(
     else:
         buckets = archive.buckets_of(sealed.repeat(2), np.array([user, other] * len(sealed)))
     weighted, stored = archive.bucket_rows(buckets, archive.keys(b"r", tabled.tolist(), [user] * len(tabled)))
-    weighted = _only(weighted, user, other)
-    rows = Ragged(weighted.offsets, weighted.values[:, :2].copy())
+    rows = _only(weighted, user, other)
+    rows.values = rows.values[:, :2].copy()
     if other is None and len(tabled) < len(sealed):
         rows = rows.merge(archive.segment_rows(sealed[heads["tabled"][sealed] == 0]))
     if not len(tabled):
-        return rows, _NO_CONTACTS, _NONE_SUMMED
+        return rows, _NO_CONTACTS
     aggregates = joined(stored, REMAINDER)
     wanted = np.arange(len(aggregates)) if other is None else (aggregates["other"] == other).nonzero()[0]
     remainders = np.empty(len(wanted), CONTACT)
     for name in REMAINDER.names or ():
         remainders[name] = aggregates[name][wanted]
     remainders["place"] = tabled.repeat([len(blob) // REMAINDER.itemsize for blob in stored])[wanted]
-    return rows, remainders, weighted.where(heads["tabled"].repeat(weighted.lengths))
+    return rows, remainders
 
 
 def _added_up(contacts: Array, user_count: int) -> Array:

@@ -22,7 +22,7 @@ from tieflow_state.places import Labels, entropies
 
 if TYPE_CHECKING:
     from tieflow_state.history import History
-    from tieflow_state.neighbourhood import Neighbourhood
+    from tieflow_state.scene import Scene
 
 Variant = Literal["entropy", "category_visitors", "category_checkins", "category_entropy", "stay"]
 VARIANTS: tuple[Variant, ...] = get_args(Variant)
@@ -87,11 +87,11 @@ def place_weights(history: "History", semantics: Semantics | None) -> Array:
     return semantics.weights(history.heads, *_categories(history))
 
 
-def nearby_weights(around: "Neighbourhood", semantics: Semantics | None) -> Array:
-    """`place_weights` for the places of one user or pair."""
+def nearby_weights(scene: "Scene", semantics: Semantics | None) -> Array:
+    """`place_weights` for the places of a query."""
     if semantics is None:
-        return around.weights
-    places = around.evidence.places
+        return scene.weights
+    places = scene.places
     categories = [Labels.unpack(labels).category[1] for labels in places.packed_labels.to_bytes()]
     numbers = np.where([bool(category) for category in categories], np.arange(len(categories)), -1)
     return semantics.weights(places.heads, categories, numbers)

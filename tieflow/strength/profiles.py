@@ -44,13 +44,14 @@ class Profiles(NamedTuple):
     surroundings: Array
 
     @classmethod
-    def of(cls, records: Records) -> "Profiles":
+    def of(cls, records: Records, positions: Array) -> "Profiles":
+        links, surroundings = records.text.take(positions), records.rows.take(positions)
         return cls(
-            records.counters.reshape(-1).view(PROFILE),
-            records.text.offsets // LINK.itemsize,
-            records.text.values.view(LINK),
-            records.rows.offsets,
-            records.rows.values.reshape(-1).view(SURROUNDINGS),
+            records.counters.take(positions, axis=0).reshape(-1).view(PROFILE),
+            links.offsets // LINK.itemsize,
+            links.values.view(LINK),
+            surroundings.offsets,
+            surroundings.values.reshape(-1).view(SURROUNDINGS),
         )
 
     def records(self, digests: Array, version: int) -> Records:

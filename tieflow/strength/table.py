@@ -25,6 +25,7 @@ from tieflow_state.pages import decode, encode, paged
 from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.shard import Shard
 from tieflow_state.store import Store, View
+from tieflow_state.users import ascending_set
 
 ALWAYS_FRESH_CHECKINS = 10_000
 MOST_LAG = 0.05
@@ -72,7 +73,9 @@ class _Made(NamedTuple):
     in_place_of: bytes
 
     def excerpt(self, digests: Array) -> Excerpt:
-        pages = [self.pages.get(number, b"") for number in paged(digests, self.header.page_count)[0]]
+        pages = [
+            self.pages.get(number, b"") for number in paged(ascending_set(digests), self.header.page_count)[0]
+        ]
         return _excerpt(self.header, pages, digests)
 
 
@@ -87,7 +90,7 @@ class Table:
         self._making = threading.Lock()
 
     def read(self, view: View, digests: Array, period: Period) -> Excerpt:
-        """The profiles of ascending digests, from a table that is made now if it is due."""
+        """The profile of each digest, from a table that is made now if it is due."""
         found, is_due = self._look(view, digests, period)
         # While another thread makes the next table, the last one serves.
         if found and not (is_due and not self._making.locked()):
@@ -106,7 +109,9 @@ class Table:
     def _look(self, view: View, digests: Array, period: Period) -> tuple[Excerpt | None, bool]:
         shard, stored = view.shards[0], self._stored
         header = Header.unpack(stored) if period == ALL_TIME else None
-        keys = _page_keys(shard, header, paged(digests, header.page_count)[0]) if header else []
+        keys = (
+            _page_keys(shard, header, paged(ascending_set(digests), header.page_count)[0]) if header else []
+        )
         self._stored, count, *pages = now = shard.get([shard.key(_HEADER), shard.key("checkins"), *keys])
         if now[0] != stored:
             return self._look(view, digests, period)
@@ -200,7 +205,9 @@ def _page_keys(shard: Shard, header: Header, numbers: list[int]) -> list[bytes]:
 
 
 def _excerpt(header: Header, pages: list[bytes], digests: Array) -> Excerpt:
-    return Excerpt(Profiles.of(decode(PROFILES, pages, digests)), header)
+    ascending = ascending_set(digests)
+    profiles = Profiles.of(decode(PROFILES, pages, ascending), ascending.searchsorted(digests))
+    return Excerpt(profiles, header)
 
 
 def _checkins(shards: list[Shard]) -> int:
