@@ -45,6 +45,9 @@ def _errors(axes: Axes, results: dict[str, InfluenceResult]) -> None:
     for method, result in results.items():
         line(axes, method, np.arange(10) / 10 + 0.05, result.error_shares, "o")
     axes.set(xlabel="difference from the ground truth", ylabel="share of friendships", xlim=(0, 1))
+    axes.set_yscale("log", nonpositive="mask")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
 
 
 def _pass_rates(axes: Axes, bands: list[FilterBand]) -> None:
@@ -60,4 +63,4 @@ def _pass_rates(axes: Axes, bands: list[FilterBand]) -> None:
 
 
 def _label_bands(axes: Axes, bands: list[Bucket] | list[FilterBand]) -> None:
-    axes.set_xticks(range(len(bands)), [f"{band.low:g} to {band.high:g}" for band in bands], fontsize=8)
+    axes.set_xticks(range(len(bands)), [f"{band.low:g} to\n{band.high:g}" for band in bands], fontsize=9)

@@ -39,8 +39,8 @@ class Evaluation(Report):
             "ties": Section(
                 "Ties",
                 f"{coverage.recall_of} Guessing has an average precision of "
-                f"{coverage.candidate_friends / coverage.candidates:.3f} and an AUC of 0.5. The AUC for all "
-                "pairs sets every friend pair, met or not, against as many random others.",
+                f"{coverage.candidate_friends / coverage.candidates:.3f} and an AUC of 0.5. The all-pairs "
+                "AUC sets every friend pair, met or not, against as many random others.",
                 _tie_rows(self.ties),
                 glossary.TIES,
             ),
@@ -114,7 +114,7 @@ def _tie_rows(results: dict[str, TieResult]) -> list[dict[str, Cell]]:
             "average precision": result.average_precision,
             "AUC": result.auc,
             "precision at recall 0.7": result.precision_at(0.7),
-            "AUC, all pairs": result.all_pairs_auc,
+            "all-pairs AUC": result.all_pairs_auc,
         }
         for method, result in results.items()
     ]

@@ -34,7 +34,7 @@ class Fit(Report):
 
     @property
     def title(self) -> str:
-        return f"Fit of model {self.model.name}"
+        return f"Fitted model: {self.model.name}"
 
     def sections(self) -> dict[str, Section]:
         return {
