@@ -64,6 +64,7 @@ def test_leave_one_out_as_worked_on_paper(found):
     # Right: bob, cat, eve. No guess: gus. Without ann, east and west are level in friends and in size, so
     # the first name wins. Dan's friends are level too, and west is larger.
     assert found.accuracy == Accuracy(6, 5, 3, 3 / 5, 3 / 6, pytest.approx(6 / 11))
+    assert found.baseline == Accuracy(6, 6, 3, 0.5, 0.5, 0.5)
 
 
 def test_the_stored_list_is_used_unless_another_is_given(open_store, found):

@@ -63,7 +63,7 @@ def _print_summary(found: "Homes", k: int) -> None:
     )
     print()
     guesses = {"friends' vote": found.accuracy, "most populous": found.baseline}
-    print_rows([{"leave one out": name} | fields_of(accuracy) for name, accuracy in guesses.items()])
+    print_rows([{"guess": name} | fields_of(accuracy) for name, accuracy in guesses.items()])
     print()
     print_rows([region for region in found.regions[:k] if region.users], "nobody has a home")
     _print_snapshots(found.snapshots)

@@ -35,13 +35,8 @@ def vote(graph: "csr_array", known: Array, division: Division) -> tuple[Array, A
 
 
 def most_populous(known: Array, division: Division) -> Array:
-    """The guess that needs no friends: the region where most other users live."""
-    sizes = division.sizes(known)
-    first = int(sizes.argmax())
-    guesses = np.full(len(known), first)
-    sizes[first] -= 1
-    guesses[known == first] = sizes.argmax() if sizes.max() > 0 else -1
-    return guesses
+    """The guess that needs no friends. It leaves nobody out: of two level regions, both would then lose."""
+    return np.full(len(known), division.sizes(known).argmax())
 
 
 def leave_one_out(known: Array, guesses: Array) -> Accuracy:
