@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from tieflow_state.columns import to_numpy
 from tieflow_state.durations import DAY_MS, HOUR_MS, MINUTE_MS
 from tieflow_state.errors import BadInput
 from tieflow_stream.checkins import SCHEMA
@@ -27,6 +28,12 @@ class City:
     """Each pair once, the lesser id first."""
     followers: dict[str, list[str]]
     """Per leader."""
+
+    def halves(self) -> tuple[pa.Table, pa.Table]:
+        """The check-ins before and after the morning of the middle day."""
+        morning_ms = _START_MS + _DAYS // 2 * DAY_MS + 8 * HOUR_MS
+        middle = int(to_numpy(self.checkins["time"], np.int64).searchsorted(morning_ms))
+        return self.checkins[:middle], self.checkins[middle:]
 
     def save(self, folder: Path) -> list[Path]:
         """Write checkins.csv, friends.csv and venues.csv, unless one of them is there already."""

@@ -1,7 +1,7 @@
 """Where and when the latest check-ins found company, so that a reader can follow a live store.
 
-Each commit leaves one note of (place digest, time) rows in a small ring of keys. Notes name no user,
-and are only hints: what happened is read from the place itself.
+Each commit leaves one note of (place digest, time, mark) rows in a small ring of keys. Notes name no
+user, and are only hints: what happened is read from the place itself.
 """
 
 import secrets
@@ -22,6 +22,8 @@ from tieflow_state.timeline import TIME, USER
 
 RING_NOTES = 128
 MOST_ROWS_PER_NOTE = 128
+MARK = 0xFF
+"""The bits of a user's digest that a row keeps, to tell it from older check-ins of the same instant."""
 
 # Writers start at different points of the ring, so that they seldom overwrite each other's latest notes.
 _turns: defaultdict[bytes, Iterator[int]] = defaultdict(lambda: count(secrets.randbelow(RING_NOTES)))
@@ -29,7 +31,7 @@ _turns: defaultdict[bytes, Iterator[int]] = defaultdict(lambda: count(secrets.ra
 
 def note_company(shard: Shard, places: Places, windows: Ragged, fresh: Ragged, limits: Limits) -> list[Write]:
     """The note for a commit that adds `fresh` rows, which `windows` already hold."""
-    found = np.empty((MOST_ROWS_PER_NOTE, 2), np.int64)
+    found = np.empty((MOST_ROWS_PER_NOTE, 3), np.int64)
     rows = windows.offsets, windows.values, fresh.offsets, fresh.values
     note = found[: _find(places.digests, places.heads, *rows, limits.window_ms, found)].tobytes()
     if not note:
@@ -48,7 +50,7 @@ def read_notes(shard: Shard) -> set[bytes]:
 
 
 def noted_rows(notes: set[bytes]) -> Array:
-    return joined([note[:-8] for note in notes]).reshape(-1, 2)
+    return joined([note[:-8] for note in notes]).reshape(-1, 3)
 
 
 def _key(shard: Shard, slot: int) -> bytes:
@@ -81,6 +83,7 @@ def _find(
                     accompanied = True
             if accompanied:
                 found[filled, 0], found[filled, 1] = digests[place], time
+                found[filled, 2] = fresh[row, USER] & MARK
                 filled += 1
                 if filled == len(found):
                     return filled

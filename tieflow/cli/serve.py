@@ -24,7 +24,7 @@ def serve(
     topic: Topic = DEFAULT_TOPIC,
 ) -> None:
     """A read-only HTTP API, and an explorer for the browser."""
-    from tieflow.server.running import run
+    from tieflow.server.running import Server, listen
 
-    with store.open() as client:
-        run(client, host, port, token, lambda: kafka.lags(client.store, topic))
+    with listen(host, port, token) as listener, store.open() as client:
+        Server(client, token, lambda: kafka.lags(client.store, topic)).serve_on(listener)

@@ -1,0 +1,1 @@
+"""`tieflow serve`: a read-only HTTP API under /v1, and the explorer that a browser loads from /."""

@@ -1,0 +1,136 @@
+"""What each endpoint takes, and its limits. A misspelt parameter is refused, never ignored."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from tieflow.query import QueryOptions
+from tieflow.rankings import By
+from tieflow.studies.recommend import Kind, Method
+from tieflow_state.parameters import MAX_Q, Direction
+from tieflow_stream.checkins import MAX_ID_BYTES
+
+MOST_BODY_BYTES = 1 << 20
+MOST_PAIRS = 1000
+MOST_RESULTS = 1000
+MOST_TIMELINES = 20
+MOST_SAMPLED = 1000
+
+Text = Annotated[str, Field(min_length=1, max_length=MAX_ID_BYTES)]
+User = Annotated[Text, Field(description="A user's id.")]
+PlaceId = Annotated[Text, Field(description="A place's id.")]
+Count = Annotated[int, Field(ge=1, le=MOST_RESULTS, description="How many to give.")]
+Weight = Annotated[float, Field(ge=-1e9, le=1e9)]
+
+
+def _optional(description: str, **limits: Any) -> Any:
+    return Field(None, description=description, **limits)
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    def options(self) -> Any:
+        """The query options that were given."""
+        return self.model_dump(include=set(QueryOptions.__optional_keys__), exclude_none=True)
+
+
+class InPeriod(Asked):
+    since: Text | None = _optional("Use only check-ins from this time on.")
+    until: Text | None = _optional("Use only check-ins before this time.")
+    timezone: Text | None = _optional("The zone of times that name none; UTC if left out.")
+
+
+class Scored(InPeriod):
+    model: Text | None = _optional("A saved model, instead of the one in use.")
+    q: float | None = _optional("The order of diversity.", ge=0, le=MAX_Q)
+    alpha: Weight | None = _optional("EBM's weight on diversity.")
+    beta: Weight | None = _optional("EBM's weight on weighted frequency.")
+    gamma: Weight | None = _optional("EBM's constant.")
+    epsilon: Weight | None = _optional("Added to breadth in influence.")
+    direction: Direction | None = _optional("Whether only who came first can lead at a place.")
+
+
+class ScoredPairs(Scored):
+    strength: bool = Field(False, description="Add the chance that the two know each other.")
+    geoso: bool = Field(False, description="Add GEOSO's distance and similarity.")
+
+
+class OnePair(ScoredPairs):
+    a: User
+    b: User
+    explain: bool = Field(False, description="Add what each place contributed.")
+
+
+class ManyPairs(ScoredPairs):
+    pairs: list[tuple[Text | StrictInt, Text | StrictInt]] = Field(
+        max_length=MOST_PAIRS, description="Each is a list of two users.", examples=[[["ada1", "hana10"]]]
+    )
+
+
+class Ranking(Scored):
+    user: Text | None = _optional("Leave out to rank the whole store.")
+    by: By = Field("ebm", description="What to rank by.")
+    k: Count = 10
+
+
+class PlaceAt(Asked):
+    place: PlaceId
+    at: Text | None = _optional("Who was there then, not at the latest check-in.")
+
+
+class Connecting(InPeriod):
+    place: Text | None = _optional("Leave out to rank all places.")
+    at: Text | None = _optional("Then, not at the latest check-in.")
+    every: Text | None = _optional("A time series, in steps such as 1h, or auto.")
+    gap: Text | None = _optional("The silence that ends a visit; by default the window.")
+    sample: int = Field(
+        1000, ge=2, le=MOST_SAMPLED, description="The most encounters to score for one figure."
+    )
+    min_people: int = Field(5, ge=0, le=10**9, description="Rank only places where so many had company.")
+    model: Text | None = _optional("Take strength from this saved model.")
+    k: Count = 10
+
+
+class Recommending(Asked):
+    user: User
+    kind: Kind = Field("friends", description="What to recommend.")
+    method: Method = Field("default", description="The default walk, one of the paper's, or Adamic/Adar.")
+    k: Count = 10
+
+
+class Searching(Asked):
+    text: Text = Field(description="A part of a user's id, or of a place's id or name, in any case.")
+    k: Count = 10
+
+
+class InBox(Asked):
+    south: float | None = _optional("Any edge leaves out the places that have no coordinates.", ge=-90, le=90)
+    west: float | None = _optional("In degrees, like the other edges.", ge=-180, le=180)
+    north: float | None = _optional("The greatest latitude.", ge=-90, le=90)
+    east: float | None = _optional("The greatest longitude.", ge=-180, le=180)
+    k: Count = 10
+
+    def box(self) -> tuple[float, ...] | None:
+        edges = [(self.south, -90), (self.west, -180), (self.north, 90), (self.east, 180)]
+        if all(given is None for given, _ in edges):
+            return None
+        return tuple(farthest if given is None else given for given, farthest in edges)
+
+
+class OfUser(Asked):
+    user: User
+    k: Count = 10
+
+
+class OfPlace(Asked):
+    place: PlaceId
+    k: Count = 10
+
+
+class AtPlaces(InPeriod):
+    a: User
+    b: User
+    place: list[Text] = Field(
+        min_length=1, max_length=MOST_TIMELINES, description="Repeat it for more places."
+    )
