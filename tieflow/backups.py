@@ -17,13 +17,14 @@ import pyarrow.parquet as pq
 
 from tieflow import exporting, tables
 from tieflow.erasing import erase
+from tieflow.query import Query
 from tieflow_state import friend_list
 from tieflow_state.arrays import EARLIEST, distinct
 from tieflow_state.columns import to_arrow
 from tieflow_state.errors import BadInput, StoreRefused
 from tieflow_state.history import History
 from tieflow_state.manifest import Manifest
-from tieflow_state.parameters import Parameters, Scoring
+from tieflow_state.parameters import Parameters
 from tieflow_state.places import Labels
 from tieflow_state.policy import Policy
 from tieflow_stream.arrivals import LISTED_MS
@@ -75,7 +76,7 @@ def backup(client: "Client", out: str | os.PathLike[str]) -> Copied:
     with _explained("write", out), TemporaryDirectory(prefix=".tieflow-", dir=out.parent) as temporary:
         folder, history, policy = Path(temporary), History.load(store), Policy.of_store(store)
         history = policy.applied_to(history)
-        listing = tables.batches("checkins", history, tables.Selection(Scoring()))
+        listing = tables.batches("checkins", history, tables.Selection(Query()))
         checkins = exporting.write("checkins", listing, folder / _CHECKINS)
         venues, friends = _venues(history), friend_list.admitted(store, friend_list.read(store)).table()
         pq.write_table(venues, folder / _VENUES)

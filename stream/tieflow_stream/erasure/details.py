@@ -1,7 +1,7 @@
 """A place's coordinates and labels, where they came from a check-in that is being erased.
 
-They describe the place, and a store keeps no earlier ones to fall back on, so they stay. What goes is the
-time they came with and, in a cell, the exact position of whoever was there.
+They describe the place, and a store keeps no earlier ones to fall back on, so they stay while the place
+has a check-in. What goes is the time they came with and, in a cell, the exact position of whoever was there.
 """
 
 import re
@@ -21,12 +21,17 @@ def disowned(places: Places, kept: Ragged, erased: Ragged) -> Ragged:
     from_checkin = (located_at > EARLIEST) & (located_at < LISTED_MS)
     _centre_cells(places, (from_checkin & (_latest_up_to(erased, located_at) == located_at)).nonzero()[0])
     heads["located_at"] = _latest_up_to(kept, located_at)
+    deserted = kept.lengths == 0
+    heads["lat"][deserted & (heads["located_at"] < LISTED_MS)] = np.nan
+    heads["lon"][np.isnan(heads["lat"])] = np.nan
     if not any(labels):
         return places.text
     columns = []
     for column in zip(*map(Labels.unpack, labels), strict=True):
         times, texts = zip(*column, strict=True)
-        columns.append(zip(_latest_up_to(kept, np.array(times)).tolist(), texts, strict=True))
+        dated = _latest_up_to(kept, np.array(times))
+        left = np.where(deserted & (dated < LISTED_MS), "", np.array(texts, object))
+        columns.append(zip(dated.tolist(), left.tolist(), strict=True))
     labels = [label.pack() for label in map(Labels, *columns)]
     return Ragged.of_bytes(list(map(bytes.__add__, places.ids.to_bytes(), labels)))
 
