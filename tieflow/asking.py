@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tieflow import rankings
+from tieflow import rankings, strength
 from tieflow.pairs import Detail, Pair, score_pairs
 from tieflow.query import Query
 from tieflow.strength.prediction import predict, reasons
@@ -62,42 +62,38 @@ class Asker:
         )
         _add_peaks_elsewhere(ground.scene, network)
         pairs = score_pairs(ids, ground, query, detail)
-        unknown = [
-            a if a not in ground.known else b not in ground.known and b
-            for a, b in zip(ids[::2], ids[1::2], strict=True)
-        ]
+        known, ends = ground.known, zip(ids[::2], ids[1::2], strict=True)
+        unknown = [a if a not in known else b if b not in known else None for a, b in ends]
         if detail.strength and not all(unknown):
-            self._add_strength(pairs, view, ground, query, detail.explain)
+            self._add_strength(pairs, view, ground, query, detail)
         return [UnknownUser(user) if user else pair for pair, user in zip(pairs, unknown, strict=True)]
 
     def _add_strength(
-        self, pairs: list[Pair], view: View, ground: CommonGround, query: Query, explain: bool
+        self, pairs: list[Pair], view: View, ground: CommonGround, query: Query, detail: Detail
     ) -> None:
         weights = query.strength_weights
-        if objection := weights.objection(ground.limits.window_ms):
+        read = self._table.read_if_ready if detail.strength == "if_ready" else self._table.read
+        objection = weights.objection(ground.limits.window_ms)
+        if objection or not (excerpt := read(view, ground.ends, query.period)):
             for pair in pairs:
-                pair.strength_note = objection
+                pair.strength_note = objection or "not ready; --strength works it out"
             return
-        matrix = self._features(view, ground, query.period)
-        for at, strength in enumerate(predict(weights, matrix).tolist()):
-            pairs[at].strength = strength
-            pairs[at].strength_reasons = reasons(weights, matrix[at]) if explain else None
+        matrix = strength.live_features(view, ground, excerpt)
+        for at, probability in enumerate(predict(weights, matrix).tolist()):
+            pairs[at].strength = probability
+            pairs[at].strength_reasons = reasons(weights, matrix[at]) if detail.explain else None
 
     def _strengths(self, user: int, query: Query, others: Array) -> Array:
         def read(ends: Array, view: View) -> Array:
             ground = CommonGround.read(view, ends, query.period)
-            return predict(query.strength_weights, self._features(view, ground, query.period))
+            excerpt = self._table.read(view, ends, query.period)
+            return predict(query.strength_weights, strength.live_features(view, ground, excerpt))
 
         pairs, strengths = np.column_stack([np.full(len(others), user), others]), np.empty(len(others))
         for start in range(0, len(others), PAIRS_PER_READ):
             some = slice(start, start + PAIRS_PER_READ)
             strengths[some] = self.store.read(partial(read, pairs[some].reshape(-1)))
         return strengths
-
-    def _features(self, view: View, ground: CommonGround, period: Period) -> Array:
-        from tieflow.strength.live import live_features
-
-        return live_features(view, ground, self._table.read(view, ground.ends, period))
 
     @cached_property
     def _table(self) -> "Table":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 from tieflow import rankings, reports
 from tieflow.asking import Asker
 from tieflow.models import Shelf, place_weights
-from tieflow.pairs import Detail, Pair, require_two
+from tieflow.pairs import Detail, Pair, Strength, require_two
 from tieflow.query import Query, QueryOptions
 from tieflow_state.durations import Duration, duration_ms
 from tieflow_state.errors import BadInput, UnknownUser
@@ -94,7 +94,7 @@ class Client:
         a: Id,
         b: Id,
         *,
-        strength: bool = False,
+        strength: Strength = False,
         geoso: bool = False,
         explain: bool = False,
         **options: Unpack[QueryOptions],
@@ -110,7 +110,7 @@ class Client:
         self,
         many: Iterable[tuple[Id, Id]],
         *,
-        strength: bool = False,
+        strength: Strength = False,
         geoso: bool = False,
         **options: Unpack[QueryOptions],
     ) -> list[Pair | UnknownUser | BadInput]:

@@ -1,7 +1,7 @@
 """The scores of one pair, and what each place contributed to them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
@@ -19,11 +19,14 @@ from tieflow_state.scores import (
     influence_probability,
 )
 
+Strength = bool | Literal["if_ready"]
+"""With `if_ready`, a query neither surveys the store nor writes to it."""
+
 
 class Detail(NamedTuple):
     """What to add to a pair's plain scores."""
 
-    strength: bool = False
+    strength: Strength = False
     geoso: bool = False
     explain: bool = False
 

@@ -16,19 +16,25 @@ def pair(
     b: Annotated[str, Argument(help="Another user.")],
     store: StoreFlags,
     query: QueryFlags,
-    strength: Annotated[bool, Option("--strength", help="Add the probability of a tie.")] = False,
+    strength: Annotated[
+        bool, Option("--strength", help="Survey the store if strength is not ready.")
+    ] = False,
     geoso: Annotated[bool, Option("--geoso", help="Add GEOSO's distance and similarity.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Show what each place contributed.")] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show strength's reasons and each place's part.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """How well two users know each other, and who follows whom."""
     with store.open() as client:
-        scores = client.pair(a, b, strength=strength, geoso=geoso, explain=explain, **query.options())
+        scores = client.pair(
+            a, b, strength=strength or "if_ready", geoso=geoso, explain=explain, **query.options()
+        )
     if as_json:
         return print_json(scores)
     fields = fields_of(scores)
-    tie = ["cooccurrences", "places", "diversity", "weighted_frequency", "ebm"]
-    tie += [name for name in ("strength", "strength_note") if fields[name] is not None]
+    tie = ["cooccurrences", "places", "diversity", "weighted_frequency", "ebm", "strength"]
+    fields["strength"] = scores.strength_note or scores.strength
     tie += ["geoso_distance", "geoso_similarity"] * geoso + ["model"]
     print_fields({name: fields[name] for name in tie})
     print()

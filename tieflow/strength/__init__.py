@@ -14,6 +14,7 @@ from tieflow.strength.weights import FEATURES, Weights, shipped
 
 if TYPE_CHECKING:
     from tieflow.client import Client
+    from tieflow.strength.live import live_features
     from tieflow.strength.prediction import predict
     from tieflow.strength.survey import Survey, features
     from tieflow.strength.training import train
@@ -25,6 +26,7 @@ __all__ = [
     "features",
     "forget_user",
     "invalidate",
+    "live_features",
     "predict",
     "refresh",
     "shipped",
@@ -32,28 +34,34 @@ __all__ = [
 ]
 
 # Loaded on first use, because every query imports the weights.
-_HOMES = {"Survey": "survey", "features": "survey", "predict": "prediction", "train": "training"}
+_HOMES = {
+    "Survey": "survey",
+    "live_features": "live",
+    "features": "survey",
+    "predict": "prediction",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOMES[name]}"), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def refresh(client: "Client") -> None:
     """Bring the store's table of profiles up to date now, so that no query has to."""
-    from tieflow.strength import table
+    from tieflow.strength import storage
 
-    while not table.save(client.store, table.make(client.store)):
+    while not storage.save(client.store, storage.make(client.store)):
         pass
 
 
 def invalidate(client: "Client") -> None:
     """Call once check-ins have been erased. The next query for strength makes a new table."""
-    from tieflow.strength import table
+    from tieflow.strength import storage
 
-    table.invalidate(client.store)
+    storage.invalidate(client.store)
 
 
 def forget_user(client: "Client", digest: int) -> None:

@@ -1,82 +1,22 @@
-"""The stored table of profiles, and when it is made anew.
+"""Reading the table of profiles, and making it anew when it is due."""
 
-A header names the table in force. Its pages are written first, under keys of their own, and the header is
-replaced only if it has not changed since before the check-ins were read. So a reader never mixes two
-tables, and a table that was begun before `invalidate` is never stored.
-"""
-
-import logging
-import struct
 import threading
-import time
-import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from tieflow.strength.profiles import PROFILES, Profiles
-from tieflow.strength.weights import shipped
+from tieflow.strength.storage import HEADER_KEY, Header, Made, basis_of, count_checkins, make, page_keys, save
 from tieflow_state.arrays import Array
-from tieflow_state.backends.interface import Commit, Write, version_of
-from tieflow_state.digests import new_token, token_bytes
-from tieflow_state.errors import EmptyStore, StoreRefused, StoreUnavailable
-from tieflow_state.pages import decode, encode, paged
+from tieflow_state.errors import StoreRefused, StoreUnavailable
+from tieflow_state.pages import decode, paged
 from tieflow_state.parameters import ALL_TIME, Period
-from tieflow_state.shard import Shard
 from tieflow_state.store import Store, View
 from tieflow_state.users import ascending_set
-
-ALWAYS_FRESH_CHECKINS = 10_000
-MOST_LAG = 0.05
-_HEADER = "strength"
-_PAGES_PER_COMMIT = 128
-_ANNOUNCED_CHECKINS = 500_000
-# A page with no users holds a blank record, so that it is told from a page that has gone.
-_BLANK = bytes(8 * (3 + PROFILES.counter_words))
-
-
-class Header(NamedTuple):
-    basis: int
-    """Changes with the store's identity, its erasure policy and the shipped weights."""
-    checkins: int
-    users: int
-    earliest_ms: int
-    latest_ms: int
-    made_at_ms: int
-    page_count: int
-    version: int
-
-    @classmethod
-    def unpack(cls, stored: bytes) -> "Header | None":
-        return cls(*struct.unpack("<8q", stored)) if len(stored) == 64 else None
-
-    def pack(self) -> bytes:
-        return struct.pack("<8q", *self)
-
-    def is_due(self, checkins: int) -> bool:
-        """A larger table costs more to make, so it may lag for longer: a second per thousand check-ins."""
-        lag, age_ms = abs(checkins - self.checkins), time.time_ns() // 1_000_000 - self.made_at_ms
-        is_cheap = checkins <= ALWAYS_FRESH_CHECKINS or age_ms > checkins
-        return lag > (0 if is_cheap else MOST_LAG * self.checkins)
 
 
 class Excerpt(NamedTuple):
     profiles: Profiles
     header: Header
-
-
-class _Made(NamedTuple):
-    header: Header
-    pages: dict[int, bytes]
-    period: Period
-    in_place_of: bytes
-
-    def excerpt(self, digests: Array) -> Excerpt:
-        pages = [
-            self.pages.get(number, b"") for number in paged(ascending_set(digests), self.header.page_count)[0]
-        ]
-        return _excerpt(self.header, pages, digests)
 
 
 class Table:
@@ -85,7 +25,7 @@ class Table:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._stored = b""
-        self._held: dict[bool, _Made] = {}
+        self._held: dict[bool, Made] = {}
         """The last table of all time, and of a period."""
         self._making = threading.Lock()
 
@@ -93,127 +33,44 @@ class Table:
         """The profile of each digest, from a table that is made now if it is due."""
         found, is_due = self._look(view, digests, period)
         # While another thread makes the next table, the last one serves.
-        if found and not (is_due and not self._making.locked()):
+        if found and (not is_due or self._making.locked()):
             return found
         with self._making:
-            found, is_due = self._look(view, digests, period)
-            if found and not is_due:
+            if found := self.read_if_ready(view, digests, period):
                 return found
-            made = make(self.store, period)
-            self._held[period == ALL_TIME] = made
+            self._held[period == ALL_TIME] = made = make(self.store, period)
             with suppress(StoreRefused, StoreUnavailable):
                 if period == ALL_TIME and save(self.store, made):
-                    del self._held[True]
-            return made.excerpt(digests)
+                    self._held.pop(True, None)
+            return _of_held(made, digests)
+
+    def read_if_ready(self, view: View, digests: Array, period: Period) -> Excerpt | None:
+        found, is_due = self._look(view, digests, period)
+        return None if is_due else found
 
     def _look(self, view: View, digests: Array, period: Period) -> tuple[Excerpt | None, bool]:
-        shard, stored = view.shards[0], self._stored
+        shard, stored, ascending = view.shards[0], self._stored, ascending_set(digests)
         header = Header.unpack(stored) if period == ALL_TIME else None
-        keys = (
-            _page_keys(shard, header, paged(ascending_set(digests), header.page_count)[0]) if header else []
-        )
-        self._stored, count, *pages = now = shard.get([shard.key(_HEADER), shard.key("checkins"), *keys])
+        keys = page_keys(shard, header, paged(ascending, header.page_count)[0]) if header else []
+        self._stored, count, *pages = now = shard.get([shard.key(HEADER_KEY), shard.key("checkins"), *keys])
         if now[0] != stored:
             return self._look(view, digests, period)
-        checkins, basis = int(count or 0) + _checkins(view.shards[1:]), _basis(view)
+        checkins, basis = int(count or 0) + count_checkins(view.shards[1:]), basis_of(view)
         held = self._held.get(period == ALL_TIME)
         if held and (held.in_place_of, held.header.basis) != (stored, basis):
             self._held = {}
         elif held and held.period == period:
-            # All that the store has gained may lie within the period.
-            is_due = held.header.is_due(checkins) if period == ALL_TIME else held.header.checkins != checkins
-            return held.excerpt(digests), is_due
+            return _of_held(held, digests), held.header.is_due(checkins, held.surveyed)
         if header and header.basis == basis and all(pages):
-            return _excerpt(header, pages, digests), header.is_due(checkins)
+            return _excerpt(header, pages, ascending, digests), header.is_due(checkins, header.checkins)
         return None, True
 
 
-def make(store: Store, period: Period = ALL_TIME) -> _Made:
-    from tieflow.strength.survey import Survey
-    from tieflow_state.history import History
-
-    stored, basis, checkins = store.read(
-        lambda view: (
-            view.shards[0].get([view.shards[0].key(_HEADER)])[0],
-            _basis(view),
-            _checkins(view.shards),
-        )
-    )
-    if checkins >= _ANNOUNCED_CHECKINS:
-        logging.getLogger("tieflow").info(f"surveying {checkins:,} check-ins for strength")
-    history = History.load(store, period)
-    survey, version = Survey.of(history), new_token()
-    earliest_ms = int(history.times_ms.min()) if len(history.times_ms) else 0
-    page_count = 1 + len(history.user_digests) // PROFILES.records_per_page
-    times_ms = earliest_ms, earliest_ms + survey.extent.duration_ms, time.time_ns() // 1_000_000
-    header = Header(basis, checkins, survey.extent.users, *times_ms, page_count, version)
-
-    records = survey.profiles.records(history.user_digests, version)
-    numbers, offsets = paged(records.digests, page_count)
-    pages = dict.fromkeys(range(page_count, 2 * page_count), _BLANK)
-    pages.update(zip(numbers, encode(records, np.ones(len(records.digests), np.bool_), offsets), strict=True))
-    return _Made(header, pages, period, stored)
-
-
-def save(store: Store, made: _Made) -> bool:
-    """False if the store has had another table, an erasure or a drop since `made` was begun."""
-    view, is_saved = store.view(), False
-    shard, numbers = view.shards[0], list(made.pages)
-    if _basis(view) != made.header.basis:
-        return False
-    requires = {shard.key(_HEADER): version_of(made.in_place_of)}
-    requires[shard.key("manifest")] = version_of(view.manifest.pack())
-    try:
-        for start in range(0, len(numbers), _PAGES_PER_COMMIT):
-            some = numbers[start : start + _PAGES_PER_COMMIT]
-            keys, values = _page_keys(shard, made.header, some), [made.pages[number] for number in some]
-            if store.backend.commit(Commit(requires, keys, values, bytes(len(some)))).refused_by:
-                return False
-        writes = [Write(shard.key(_HEADER), made.header.pack())]
-        is_saved = not store.backend.commit(Commit(requires, writes=writes)).refused_by
-    finally:
-        if not is_saved:
-            store.backend.delete(_page_keys(shard, made.header, numbers))
-    if is_saved:
-        _remove_pages(store, shard, but=made.header)
-    return is_saved
-
-
-def invalidate(store: Store) -> None:
-    """Remove the table, and stop any that is being made from being stored."""
-    with suppress(EmptyStore):
-        shard = store.view().shards[0]
-        store.backend.commit(
-            Commit(writes=[Write(shard.key(_HEADER), token_bytes(new_token()))], frees_space=True)
-        )
-        _remove_pages(store, shard, but=None)
-
-
-def _remove_pages(store: Store, shard: Shard, but: Header | None) -> None:
-    for batch in store.backend.keys(shard.key(f"{_HEADER}:")):
-        if doomed := [key for key in batch if not (but and key.startswith(_prefix(shard, but)))]:
-            store.backend.delete(doomed)
-
-
-def _prefix(shard: Shard, header: Header) -> bytes:
-    return shard.key(f"{_HEADER}:{header.version:x}:")
-
-
-def _page_keys(shard: Shard, header: Header, numbers: list[int]) -> list[bytes]:
-    pattern = _prefix(shard, header) + b"%d"
-    return [pattern % number for number in numbers]
-
-
-def _excerpt(header: Header, pages: list[bytes], digests: Array) -> Excerpt:
+def _of_held(made: Made, digests: Array) -> Excerpt:
     ascending = ascending_set(digests)
-    profiles = Profiles.of(decode(PROFILES, pages, ascending), ascending.searchsorted(digests))
-    return Excerpt(profiles, header)
+    pages = [made.pages[number] for number in paged(ascending, made.header.page_count)[0]]
+    return _excerpt(made.header, pages, ascending, digests)
 
 
-def _checkins(shards: list[Shard]) -> int:
-    return sum(shard.counts("checkins")[0] for shard in shards)
-
-
-def _basis(view: View) -> int:
-    epochs = sum(shard.guard.epoch for shard in view.shards)
-    return (view.manifest.store_id + epochs + zlib.crc32(shipped().packed)) % (1 << 63)
+def _excerpt(header: Header, pages: list[bytes], ascending: Array, digests: Array) -> Excerpt:
+    return Excerpt(Profiles.of(decode(PROFILES, pages, ascending), ascending.searchsorted(digests)), header)
