@@ -46,10 +46,10 @@ class RegionFlags:
 
 @dataclass(frozen=True)
 class SnapshotFlags(FriendFlags):
-    friends: Annotated[  # type: ignore[assignment]
+    friends: Annotated[
         list[str] | None,
         flag("Friend list", "Pairs of friends. Repeat it for snapshots, the oldest first.", "FILE"),
-    ] = None
+    ] = None  # type: ignore[assignment]
 
     def snapshots(self) -> "dict[str, pa.Table] | None":
         """Each list by its file's name, or by its whole path if two names are the same."""

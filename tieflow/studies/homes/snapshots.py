@@ -66,7 +66,7 @@ def listed_graphs(
     """The history's users followed by those who are only listed, and each snapshot's graph over them all."""
     sources = friends if isinstance(friends, Mapping) else {"friends": friends}
     lists = {} if skip else {str(name): listed(client, source) for name, source in sources.items()}
-    origin = next((origin for _, origin in lists.values()), "inferred")
+    origin: Origin = next((origin for _, origin in lists.values()), "inferred")
     if origin == "inferred":
         return history.user_ids, {}, origin
     ids = {name: pairs.ids.cast(pa.large_string()) for name, (pairs, _) in lists.items()}
@@ -110,7 +110,7 @@ def compare_snapshots(
 
 def _groups(known: Array, snapshots: list["csr_array"]) -> dict[Group, Array]:
     """Movers and stayers have a home in at least two periods."""
-    groups: dict[Group, Array] = {"all": (known >= 0).any(axis=0)}
+    groups: dict[Group, Array] = {"all": known.max(axis=0) >= 0}
     if len(known) > 1:
         moved = ((known >= 0) & (known != known.max(axis=0))).any(axis=0)
         groups |= {"movers": moved, "stayers": ((known >= 0).sum(axis=0) > 1) & ~moved}

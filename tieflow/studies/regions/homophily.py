@@ -1,13 +1,14 @@
 """Measures of a region-to-region matrix, dense or sparse. Logarithms are natural."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from tieflow_state.arrays import Array
 
-Matrix = csr_array | Array
+Matrix: TypeAlias = csr_array | Array
 
 
 @dataclass(frozen=True)
