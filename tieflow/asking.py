@@ -78,7 +78,7 @@ class Asker:
             for pair in pairs:
                 pair.strength_note = objection or "not ready; --strength works it out"
             return
-        matrix = strength.live_features(view, ground, excerpt)
+        matrix = strength.live_features(ground, excerpt)
         for at, probability in enumerate(predict(weights, matrix).tolist()):
             pairs[at].strength = probability
             pairs[at].strength_reasons = reasons(weights, matrix[at]) if detail.explain else None
@@ -87,7 +87,7 @@ class Asker:
         def read(ends: Array, view: View) -> Array:
             ground = CommonGround.read(view, ends, query.period)
             excerpt = self._table.read(view, ends, query.period)
-            return predict(query.strength_weights, strength.live_features(view, ground, excerpt))
+            return predict(query.strength_weights, strength.live_features(ground, excerpt))
 
         pairs, strengths = np.column_stack([np.full(len(others), user), others]), np.empty(len(others))
         for start in range(0, len(others), PAIRS_PER_READ):

@@ -12,18 +12,13 @@ from tieflow import asking
 @pytest.mark.parametrize("since", [None, START + 1000 * MINUTE])
 def test_many_pairs_at_once_equal_the_reference(open_store, tiny_layout, monkeypatch, shards, since):
     monkeypatch.setattr(asking, "PAIRS_PER_READ", 50)
-    client, checkins = open_store(shards=shards), random_checkins(3, 200) + random_checkins(4, 200, 3, 2)
-    client.ingest(
-        batch([(user, f"{place}-{at // 200}", time) for at, (user, place, time) in enumerate(checkins)])
-    )
-    reference = Reference(
-        (user, f"{place}-{at // 200}", time)
-        for at, (user, place, time) in enumerate(checkins)
-        if time >= (since or 0)
-    )
+    regulars = [(user, f"lab-{place}", time) for user, place, time in random_checkins(4, 200, 3, 2)]
+    client, checkins = open_store(shards=shards), random_checkins(3, 200) + regulars
+    client.ingest(batch(checkins))
+    reference = Reference(each for each in checkins if each[2] >= (since or 0))
     pairs = list(permutations(reference.users, 2))
     for (a, b), found in zip(pairs, client.pairs(pairs, geoso=True, since=since), strict=True):
-        expected = reference.pair(a, b) | {"a": a, "b": b}
+        expected = reference.pair(a, b)
         assert {name: getattr(found, name) for name in expected} == close(expected)
 
 

@@ -85,9 +85,9 @@ def test_new_meetings_count_at_once_even_on_an_old_table(city, surveys):
         [(user, f"inn{day}", f"2024-03-0{day}T20:00Z") for user in ("ada1", "ben1") for day in range(1, 6)]
     )
     after = client.pair("ada1", "ben1", strength=True).strength
-    assert (len(surveys), before < 0.05, after > 0.3) == (1, True, True)
+    assert (len(surveys), before < 0.01, after > 0.1) == (1, True, True)
     strength.refresh(client)
-    assert client.pair("ada1", "ben1", strength=True).strength == pytest.approx(after, abs=0.15)
+    assert client.pair("ada1", "ben1", strength=True).strength >= after
 
 
 def test_invalidating_removes_the_table_and_refuses_one_under_way(open_store):

@@ -50,11 +50,12 @@ def test_they_agree_where_places_are_sealed_and_tabled(open_store, tiny_layout, 
         assert_paths_agree(client)
 
 
-def test_they_agree_just_after_a_crowd_comes_to_a_tabled_place():
+def test_they_agree_before_and_after_a_crowd_comes_to_a_tabled_place():
     client = tieflow.open(":memory:")
     client.ingest(batch([(f"tag{at % 3}", "room", START + at * 7 * MINUTE) for at in range(600)]))
-    client.ingest(batch([(f"guest{at}", "room", START + (4200 + at) * MINUTE) for at in range(60)]))
     assert client.history().heads["tabled"].all()
+    assert_paths_agree(client)
+    client.ingest(batch([(f"guest{at}", "room", START + (4200 + at) * MINUTE) for at in range(60)]))
     assert_paths_agree(client)
 
 

@@ -24,7 +24,6 @@ __all__ = [
     "Survey",
     "Weights",
     "features",
-    "forget_user",
     "invalidate",
     "live_features",
     "predict",
@@ -62,8 +61,3 @@ def invalidate(client: "Client") -> None:
     from tieflow.strength import storage
 
     storage.invalidate(client.store)
-
-
-def forget_user(client: "Client", digest: int) -> None:
-    """Call once a user has been erased. Others' profiles reflect them too, so the whole table goes."""
-    invalidate(client)

@@ -12,24 +12,16 @@ from tieflow_state.archive import WEIGHT
 from tieflow_state.arrays import Array, find
 from tieflow_state.common_ground import CommonGround
 from tieflow_state.compiler import kernel
-from tieflow_state.parameters import ALL_TIME, Period
-from tieflow_state.store import View
 from tieflow_state.timeline import TIME, USER
 
-# Within any period but `ALL_TIME`, places are read in full.
-_IN_FULL = Period(ALL_TIME.since_ms + 1, ALL_TIME.until_ms)
 
-
-def live_features(view: View, ground: CommonGround, excerpt: Excerpt) -> Array:
+def live_features(ground: CommonGround, excerpt: Excerpt) -> Array:
     """A row per pair. The excerpt has a profile per end."""
     rows, ends, at = ground.rows, np.arange(len(ground.ends), dtype=np.int32), ground.shares["place"]
     heads, (profiles, header) = ground.scene.places.heads.take(at), excerpt
     times_ms, users = rows.values[:, TIME].copy(), rows.values[:, USER].astype(np.int32)
     haunts, _ = Haunts.of(rows.offsets, times_ms, users, len(ends), heads)
     if heads["tabled"].any():
-        if haunts.sites["timed"][heads["tabled"] > 0].any():
-            # A crowd has come to a tabled place, so the times of meetings there now count.
-            return live_features(view, CommonGround.read(view, ground.ends, _IN_FULL), excerpt)
         _add_tabled(haunts, heads, ground.shares, rows.offsets, rows.values)
     surround(haunts, ground.scene.places.digests[at], profiles)
     extent = Extent(ground.limits.window_ms, header.users, header.latest_ms - header.earliest_ms)
