@@ -43,6 +43,10 @@ class Categories:
             if given is not None and not own.keys() & table.keys():
                 ours = f"are such as {min(own)!r}" if own else "have none"
                 raise BadInput(f"no category in {name} is that of a place in the store, which {ours}")
+            if given is not None and (missing := own.keys() - table.keys()):
+                logging.getLogger("tieflow").warning(
+                    f"{name} lacks {len(missing):,} of the store's categories, such as {min(missing)!r}"
+                )
         return found
 
     @property
@@ -80,12 +84,22 @@ def read_stays(source: "Source", options: "ReadOptions | None" = None) -> pa.Tab
     ]
     table = read_table(source, roles, options or ReadOptions())
     if table.num_columns != 2:
-        raise BadInput("a table of stays has a category and one of the columns hours, minutes and stay")
+        raise BadInput(
+            "a table of stays needs categories, and values in one of the columns hours, minutes and stay"
+        )
     unit, hours = table.column_names[1], dict[str, float]()
-    for category, stay in zip(*table.to_pydict().values(), strict=True):
-        if stay is None:
+    for category, given in zip(*table.to_pydict().values(), strict=True):
+        # A spreadsheet's total would pass for the longest stay, against which all others are weighed.
+        if given is None or category.lower() in ("total", "grand total", "sum"):
             continue
-        stay = duration_ms(stay) / HOUR_MS if unit == "stay" else stay / 60 if unit == "minutes" else stay
+        try:
+            stay = (
+                duration_ms(given) / HOUR_MS if unit == "stay" else given / (60 if unit == "minutes" else 1)
+            )
+        except BadInput as error:
+            raise BadInput(
+                f"the stay at {category!r}: {error}, or name the column hours or minutes"
+            ) from None
         if not 0 <= stay < math.inf:
             raise BadInput(f"the stay at {category!r} must be at least 0, not {stay:g} hours")
         if hours.setdefault(category, stay) != stay:

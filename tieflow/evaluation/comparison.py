@@ -22,7 +22,7 @@ from tieflow.evaluation.protocol import Part, Protocol, Split
 from tieflow.evaluation.result import Evaluation
 from tieflow.models import place_weights
 from tieflow.query import QueryOptions
-from tieflow.strength import features, predict, shipped
+from tieflow.strength import features, predict
 from tieflow_state.arrays import Array
 from tieflow_state.durations import Duration
 from tieflow_state.parameters import Scoring
@@ -64,7 +64,7 @@ def evaluate(
     ties = part.ties(query.scoring, place_weights(part.history, query.model.semantics), geoso=True)
     pairs = JudgedPairs.of(part, ties)
     among_members, window_ms = part.among_members(ties), part.history.parameters.window_ms
-    weights, results = query.model.strength or shipped(), {}
+    weights, results = query.strength_weights, {}
 
     with ThreadPoolExecutor(1) as background:
         influence = background.submit(

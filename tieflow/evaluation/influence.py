@@ -5,6 +5,7 @@ The ground truth for u on a friend v is the Jaccard index of their friends, over
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,10 +106,8 @@ def filter_bands(part: Part, scoring: Scoring) -> list[FilterBand]:
         return int(among.sum()), float(passes[among].mean()) if among.any() else None
 
     return [
-        FilterBand(
-            *_BAND_EDGES[band : band + 2], *passing((bands == band) & is_friend), *passing(bands == band)
-        )
-        for band in range(len(_BAND_EDGES) - 1)
+        FilterBand(low, high, *passing((bands == band) & is_friend), *passing(bands == band))
+        for band, (low, high) in enumerate(pairwise(_BAND_EDGES))
     ]
 
 
@@ -126,4 +125,4 @@ def _between_friends(part: Part, network: Network, scoring: Scoring) -> Array:
 def _strongest(part: Part, ties: Array, ebm: Array) -> Array:
     """The keys of as many ties as there are friends among them, by EBM, with any that draw level."""
     a, b, scores = ties["user"], ties["other"], rounded(ebm)
-    return pair_keys(a, b)[scores >= np.sort(scores)[-part.are_friends(a, b).sum()]]
+    return np.asarray(pair_keys(a, b)[scores >= np.sort(scores)[-part.are_friends(a, b).sum()]])

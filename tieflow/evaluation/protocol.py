@@ -115,7 +115,7 @@ class Part:
         return Network(self.history)
 
     def among_members(self, ties: Array) -> Array:
-        return ties[self.members[ties["user"]] & self.members[ties["other"]]]
+        return np.asarray(ties[self.members[ties["user"]] & self.members[ties["other"]]])
 
     def candidates(self, ties: Array) -> Array:
         """Which ties the protocol scores. Refuses unless they include both friends and others."""

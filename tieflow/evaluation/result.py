@@ -66,8 +66,12 @@ class Evaluation(Report):
                 "index of the two users' friends, over the follower's number of friends. The error rewards "
                 "predicting nothing, as the row for zero shows, so go by the rank correlation.",
                 [
-                    {"method": method, "rank correlation": result.rank_correlation}
-                    | {"mean error": result.mean_error, "share within 0.1": result.error_shares[0]}
+                    {
+                        "method": method,
+                        "rank correlation": result.rank_correlation,
+                        "mean error": result.mean_error,
+                        "share within 0.1": result.error_shares[0],
+                    }
                     for method, result in self.influence.items()
                 ],
                 glossary.INFLUENCE,
@@ -77,9 +81,13 @@ class Evaluation(Report):
                 "Leaders and followers by followship, as a share of the largest. A pair passes if its "
                 "breadth is at least a tenth of the largest.",
                 [
-                    {"followship": _band(band)}
-                    | {"friend pairs": band.friend_pairs, "friends passing": band.friends_passing}
-                    | {"all pairs": band.pairs, "all passing": band.passing}
+                    {
+                        "followship": _band(band),
+                        "friend pairs": band.friend_pairs,
+                        "friends passing": band.friends_passing,
+                        "all pairs": band.pairs,
+                        "all passing": band.passing,
+                    }
                     for band in self.filter_bands
                 ],
             ),
@@ -100,8 +108,12 @@ def calibration_section(calibration: Calibration, buckets: list[Bucket]) -> Sect
         f"over pairs, is a calibration error of {calibration.error:.3f}"
         + ("." if likely is None else f", and of {likely:.3f} without the pairs below 0.1."),
         [
-            {"strength": _band(each), "pairs": each.pairs}
-            | {"mean strength": each.mean, "friend share": each.friend_share}
+            {
+                "strength": _band(each),
+                "pairs": each.pairs,
+                "mean strength": each.mean,
+                "friend share": each.friend_share,
+            }
             for each in buckets
         ],
     )

@@ -42,8 +42,12 @@ class Fit(Report):
                 "Strength",
                 self.coverage.recall_of,
                 [
-                    {"weights": name, "average precision": each.average_precision, "AUC": each.auc}
-                    | {"calibration error": each.calibration.error}
+                    {
+                        "weights": name,
+                        "average precision": each.average_precision,
+                        "AUC": each.auc,
+                        "calibration error": each.calibration.error,
+                    }
                     for name, each in (("fitted", self.strength), ("shipped", self.shipped_strength))
                     if each
                 ],
@@ -54,8 +58,14 @@ class Fit(Report):
                 f"Least squares on normalised inputs; the model takes the weights for {self.target}. The "
                 f"default model's EBM has an average precision of {self.default_ebm_average_precision:.3f}.",
                 [
-                    {"target": target, "alpha": each.alpha, "beta": each.beta, "gamma": each.gamma}
-                    | {"held-out R²": each.r_squared, "average precision": each.average_precision}
+                    {
+                        "target": target,
+                        "alpha": each.alpha,
+                        "beta": each.beta,
+                        "gamma": each.gamma,
+                        "held-out R²": each.r_squared,
+                        "average precision": each.average_precision,
+                    }
                     for target, each in self.regressions.items()
                 ],
             ),
@@ -63,8 +73,12 @@ class Fit(Report):
                 "Order of diversity",
                 f"Diversity alone, on the training pairs. The model takes q = {self.model.q:g}.",
                 [
-                    {"q": f"{order.q:g}", "average precision": order.average_precision}
-                    | {"precision at recall 0.2": order.precisions[1], "at recall 0.4": order.precisions[3]}
+                    {
+                        "q": f"{order.q:g}",
+                        "average precision": order.average_precision,
+                        "precision at recall 0.2": order.precisions[1],
+                        "at recall 0.4": order.precisions[3],
+                    }
                     for order in self.orders
                     if order.q in (*_SHOWN_ORDERS, self.model.q)
                 ],
@@ -74,10 +88,15 @@ class Fit(Report):
                 "A store's half-life and span are fixed: to use these, replay into a new one with "
                 "--half-life and --span. A dash means too few doublets, or no decay.",
                 [
-                    {"among": among, "doublets": sum(decay.doublets)}
-                    | {"half-life": _hours(decay.half_life_hours), "span": _hours(decay.span_hours)}
-                    | {"share by chance": decay.chance_share, "R²": decay.r_squared}
-                    | {"R² of a power law": decay.power_law_r_squared}
+                    {
+                        "among": among,
+                        "doublets": sum(decay.doublets),
+                        "half-life": _hours(decay.half_life_hours),
+                        "span": _hours(decay.span_hours),
+                        "share by chance": decay.chance_share,
+                        "R²": decay.r_squared,
+                        "R² of a power law": decay.power_law_r_squared,
+                    }
                     for among, decay in (("friends", self.decay), ("others", self.decay_among_others))
                 ],
             ),

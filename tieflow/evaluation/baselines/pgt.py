@@ -41,7 +41,7 @@ def _points_km(lat: Array, lon: Array) -> Array:
     """Points in space. At the distances that count, a chord is as long as its arc."""
     lat, lon = np.radians(lat), np.radians(lon)
     axes = [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    return _EARTH_RADIUS_KM * np.column_stack(axes)
+    return np.asarray(_EARTH_RADIUS_KM * np.column_stack(axes))
 
 
 @kernel
