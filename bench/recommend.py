@@ -1,6 +1,6 @@
 """`recommend` against Adamic/Adar for recall, and against networkx for speed, on two Foursquare cities.
 
-`--all` evaluates the paper's four graphs too, which takes minutes more, and redraws docs/images/recommend.png.
+`--all` adds the paper's four graphs and a third city, and redraws docs/images/recommend.png. It takes longer.
 """
 
 import sys
@@ -14,7 +14,8 @@ import tieflow
 import tieflow.friends
 from servers.redis import RedisServer
 from tieflow.studies.recommend import METHODS, Links, evaluate
-from tieflow.studies.recommend.methods import DEGREE_DISCOUNT, graph
+from tieflow.studies.recommend.affinity import Affinity
+from tieflow.studies.recommend.methods import graph
 from tieflow.studies.recommend.walk import RESTART
 
 CITIES = {"kuala-lumpur": "Kuala Lumpur", "nyc": "New York"}
@@ -42,19 +43,24 @@ def accuracy(client, folder, city, methods):
     return results
 
 
-def networkx_top_ten(network, links, user, **precision):
-    """The same ranking by networkx, and the seconds that its PageRank alone took."""
+def untouched_city(client):
+    """Gowalla has one friend list and played no part in choosing the default. A third of it is hidden."""
+    folder = SHARED / "data" / "gowalla-nyc"
+    client.ingest(folder / "checkins.tsv.gz")
+    whole = tieflow.friends.listed(client, folder / "friends.tsv")[0].table()
+    known = whole.filter(np.random.default_rng(0).random(len(whole)) < 2 / 3)
+    result = evaluate(client, friends=known, later_friends=whole, methods=["default", "adamic-adar"])
+    ours, theirs = (each.recall for each in result.accuracies)
+    row("Gowalla New York, hidden friends", f"recall {ours:.3f} against {theirs:.3f}", ours / theirs)
+
+
+def networkx_top_ten(network, links, affinity, user, **precision):
+    """The ranking with networkx in place of the walk, and the seconds that its PageRank alone took."""
     start = time.perf_counter()
     shares = nx.pagerank(network, 1 - RESTART, {user: 1}, **precision)
-    seconds, known = time.perf_counter() - start, {user, *links.friends[[user]].indices}
-    scores = {
-        other: shares[other] / degree**DEGREE_DISCOUNT
-        for other, degree in network.degree(range(links.user_count), "weight")
-        if degree and other not in known
-    }
-    return [
-        links.history.user_ids[other].as_py() for other in sorted(scores, key=scores.get)[:-11:-1]
-    ], seconds
+    seconds = time.perf_counter() - start
+    scores = affinity.scores(user, np.array([shares[other] for other in range(links.user_count)]))
+    return links.history.user_ids.take(np.argsort(-scores, kind="stable")[:10]).to_pylist(), seconds
 
 
 def speed(client, url, namespace):
@@ -62,6 +68,7 @@ def speed(client, url, namespace):
     matrix, start = graph(links, "friends", "default"), time.perf_counter()
     network = nx.from_scipy_sparse_array(matrix)
     building = time.perf_counter() - start
+    affinity = Affinity(links, matrix.sum(axis=1)[: links.user_count])
     users = np.random.default_rng(0).choice(np.diff(links.visits.indptr).nonzero()[0], USERS_TIMED).tolist()
     ids = [links.history.user_ids[user].as_py() for user in users]
     found = [[each.id for each in tieflow.recommend(client, user).suggestions] for user in ids]
@@ -72,7 +79,7 @@ def speed(client, url, namespace):
     # At its default tolerance networkx stops before the order has settled, so it is run both ways.
     for name, precision in {"converged": {"tol": 1e-12}, "default tolerance": {}}.items():
         tops, seconds = zip(
-            *(networkx_top_ten(network, links, user, **precision) for user in users), strict=True
+            *(networkx_top_ten(network, links, affinity, user, **precision) for user in users), strict=True
         )
         theirs, same = np.median(seconds), sum(a == b for a, b in zip(tops, found, strict=True))
         figures = f"{ours * 1e3:.1f} ms against {theirs * 1e3:.0f} ms; same top ten for {same} of {len(ids)}"
@@ -112,4 +119,5 @@ if __name__ == "__main__":
             )
         if everything:
             plot(results)
+            untouched_city(tieflow.open(server.url, "gowalla"))
         speed(tieflow.open(server.url, "kuala-lumpur"), server.url, "kuala-lumpur")

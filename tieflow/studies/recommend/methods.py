@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
+from tieflow.studies.recommend.affinity import Affinity
 from tieflow.studies.recommend.links import Links, closeness
 from tieflow.studies.recommend.popularity import edge_weights
 from tieflow.studies.recommend.walk import Walk
@@ -22,7 +23,6 @@ Scorer = Callable[[Array], Array]
 MEETING_WEIGHT = 0.5
 VISIT_WEIGHT = 0.5
 FRIEND_WEIGHT_FOR_PLACES = 0.2
-DEGREE_DISCOUNT = 0.25
 
 
 def scorer(links: Links, kind: Kind, method: Method) -> Scorer:
@@ -31,10 +31,10 @@ def scorer(links: Links, kind: Kind, method: Method) -> Scorer:
     walk, users = Walk(graph(links, kind, method)), links.user_count
     if kind == "places":
         return lambda starts: walk.shares(starts)[:, users:]
-    # Every walk drifts towards the well connected, whoever it starts from.
-    power = DEGREE_DISCOUNT if method == "default" else 0
-    discount = np.where(walk.degrees[:users] > 0, walk.degrees[:users], 1) ** -power
-    return lambda starts: walk.shares(starts)[:, :users] * discount
+    if method != "default":
+        return lambda starts: walk.shares(starts)[:, :users]
+    affinity = Affinity(links, walk.degrees[:users])
+    return lambda starts: np.stack(list(map(affinity.scores, starts, walk.shares(starts)[:, :users])))
 
 
 def graph(links: Links, kind: Kind, method: Method) -> csr_array:
