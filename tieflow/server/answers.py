@@ -70,7 +70,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        where = ".".join(map(str, first["loc"][1:] or first["loc"]))
+        where = ".".join(map(str, [part for part in first["loc"] if part != "body"] or ["body"]))
         if first["type"] == "json_invalid":
             return refusal("bad_input", "the body is not valid JSON")
         if first["type"] == "extra_forbidden":
@@ -84,4 +84,4 @@ def explain_failures(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, __: Exception) -> Response:
-        return refusal("internal", "tieflow failed; the server's log has the cause")
+        return refusal("internal", "tieflow failed; the server's log has the cause", {"Connection": "close"})

@@ -10,12 +10,14 @@ from tieflow.server import requests
 from tieflow.server.answers import Answer
 from tieflow.server.directory import Busiest, Directory, Matches
 from tieflow.server.profiles import Activity, UserProfile, place_activity, user_profile
+from tieflow.server.routing import QuickRoute
 from tieflow.server.timelines import PlaceTimeline, pair_timelines
 from tieflow_stream.ids import clean_id
 
 
 def browsing_routes(client: Client) -> APIRouter:
-    router, store, directory = APIRouter(tags=["Browsing"]), client.store, Directory(client.store)
+    router = APIRouter(tags=["Browsing"], route_class=QuickRoute)
+    store, directory = client.store, Directory(client.store)
 
     @router.get("/search", response_model=Matches)
     def search(asked: Annotated[requests.Searching, Query()]) -> Answer:
@@ -41,7 +43,7 @@ def browsing_routes(client: Client) -> APIRouter:
     def timelines(asked: Annotated[requests.AtPlaces, Query()]) -> Answer:
         """Two users' latest 200 check-ins at each of some places, and the doublets that those form."""
         ids, places = require_two(clean_id(asked.a), clean_id(asked.b)), list(map(clean_id, asked.place))
-        period = client.query(asked.options()).period
+        period = client.query({"since": asked.since, "until": asked.until, "timezone": asked.timezone}).period
         return Answer(store.read(lambda view: pair_timelines(view, ids, places, period)))
 
     return router

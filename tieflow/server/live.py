@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from anyio import to_thread
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
@@ -104,7 +105,7 @@ class Broadcast:
     async def _tell(self, watch: _Watch) -> None:
         try:
             while True:
-                events = await asyncio.to_thread(watch.events)
+                events = await to_thread.run_sync(watch.events)
                 # A listener that cannot keep up misses events, and costs no memory.
                 for queue in self._listeners:
                     if events and queue.qsize() < _MOST_QUEUED:
@@ -118,7 +119,7 @@ class Broadcast:
         """Apart from the store, because brokers that are down take long to say so."""
         while True:
             try:
-                watch.partitions, watch.kafka_error = await asyncio.to_thread(self.lags), None
+                watch.partitions, watch.kafka_error = await to_thread.run_sync(self.lags), None
             except TieflowError as error:
                 watch.partitions, watch.kafka_error = [], str(error)
             await asyncio.sleep(LAGS_EVERY_S)

@@ -26,14 +26,14 @@ _MOST_REMEMBERED = 1 << 14
 
 @dataclass(frozen=True)
 class Meeting:
-    """`a` is the lesser id."""
+    """`a` came first or, at the same instant, has the lesser id."""
 
     a: str
     b: str
     place: str
     name: str | None
-    time_a: datetime
-    time_b: datetime
+    a_time: datetime
+    b_time: datetime
 
 
 class Lookout:
@@ -54,9 +54,7 @@ class Lookout:
         owners, found = noted[:, 0] % len(view.shards), set()
         for number in distinct(owners).tolist():
             found |= _meetings(view, view.shards[number], noted[owners == number])
-        new = sorted(
-            found - self._reported.keys(), key=lambda each: (max(each.time_a, each.time_b), each.a, each.b)
-        )
+        new = sorted(found - self._reported.keys(), key=lambda each: (each.b_time, each.a, each.b))
         self._notes = notes
         self._reported.update(dict.fromkeys(new))
         if len(self._reported) > 2 * _MOST_REMEMBERED:
@@ -76,10 +74,10 @@ def _meetings(view: View, shard: Shard, noted: Array) -> set[Meeting]:
     ends = ends[:: 1 + len(ends) // MOST_MEETINGS_PER_LOOK]
     ids, venues, found = ids_of(view, users[ends.reshape(-1)]), venues_of(places), set()
     for at, (led, followed) in enumerate(ends.tolist()):
-        (a, time_a), (b, time_b) = sorted([(ids[2 * at], times[led]), (ids[2 * at + 1], times[followed])])
-        if a:
+        (a_time, a), (b_time, b) = sorted([(times[led], ids[2 * at]), (times[followed], ids[2 * at + 1])])
+        if a and b:
             venue = venues[positions[owners[led]]]
-            found.add(Meeting(a, b, venue.place, venue.name, moment(time_a), moment(time_b)))
+            found.add(Meeting(a, b, venue.place, venue.name, moment(a_time), moment(b_time)))
     return found
 
 

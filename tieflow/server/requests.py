@@ -1,10 +1,11 @@
 """What each endpoint takes, and its limits. A misspelt parameter is refused, never ignored."""
 
+from enum import Enum, auto
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from tieflow.query import QueryOptions
+from tieflow.pairs import Strength
 from tieflow.rankings import By
 from tieflow.studies.recommend import Kind, Method
 from tieflow_state.parameters import MAX_Q, Direction
@@ -27,18 +28,32 @@ def _optional(description: str, **limits: Any) -> Any:
     return Field(None, description=description, **limits)
 
 
+class Cost(Enum):
+    QUICK = auto()
+    SOMETIMES_LONG = auto()
+    WHOLE_STORE = auto()
+
+
 class Asked(BaseModel):
+    """Its fields have the names of the library's arguments."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    def options(self) -> Any:
-        """The query options that were given."""
-        return self.model_dump(include=set(QueryOptions.__optional_keys__), exclude_none=True)
+    @property
+    def cost(self) -> Cost:
+        return Cost.QUICK
 
 
 class InPeriod(Asked):
     since: Text | None = _optional("Use only check-ins from this time on.")
     until: Text | None = _optional("Use only check-ins before this time.")
     timezone: Text | None = _optional("The zone of times that name none; UTC if left out.")
+
+    def _cost_of(self, geoso: bool, strength: bool) -> Cost:
+        """Both rest on figures about the whole store, which it keeps only for all time."""
+        if (geoso or strength) and (self.since or self.until):
+            return Cost.WHOLE_STORE
+        return Cost.SOMETIMES_LONG if geoso or strength else Cost.QUICK
 
 
 class Scored(InPeriod):
@@ -52,8 +67,14 @@ class Scored(InPeriod):
 
 
 class ScoredPairs(Scored):
-    strength: bool = Field(False, description="Add the chance that the two know each other.")
+    strength: Strength = Field(
+        "if_ready", description="The chance of a tie. `true` surveys the whole store if that is needed."
+    )
     geoso: bool = Field(False, description="Add GEOSO's distance and similarity.")
+
+    @property
+    def cost(self) -> Cost:
+        return self._cost_of(self.geoso, self.strength is True)
 
 
 class OnePair(ScoredPairs):
@@ -63,7 +84,7 @@ class OnePair(ScoredPairs):
 
 
 class ManyPairs(ScoredPairs):
-    pairs: list[tuple[Text | StrictInt, Text | StrictInt]] = Field(
+    pairs: tuple[tuple[Text | StrictInt, Text | StrictInt], ...] = Field(
         max_length=MOST_PAIRS, description="Each is a list of two users.", examples=[[["ada1", "hana10"]]]
     )
 
@@ -72,6 +93,14 @@ class Ranking(Scored):
     user: Text | None = _optional("Leave out to rank the whole store.")
     by: By = Field("ebm", description="What to rank by.")
     k: Count = 10
+
+    @property
+    def cost(self) -> Cost:
+        return (
+            self._cost_of(self.by == "geoso_distance", self.by == "strength")
+            if self.user
+            else Cost.WHOLE_STORE
+        )
 
 
 class PlaceAt(Asked):
@@ -91,12 +120,20 @@ class Connecting(InPeriod):
     model: Text | None = _optional("Take strength from this saved model.")
     k: Count = 10
 
+    @property
+    def cost(self) -> Cost:
+        return self._cost_of(geoso=False, strength=True) if self.place else Cost.WHOLE_STORE
+
 
 class Recommending(Asked):
     user: User
     kind: Kind = Field("friends", description="What to recommend.")
     method: Method = Field("default", description="The default walk, one of the paper's, or Adamic/Adar.")
     k: Count = 10
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.SOMETIMES_LONG
 
 
 class Searching(Asked):

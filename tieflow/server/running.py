@@ -39,9 +39,17 @@ class Server(uvicorn.Server):
     def __init__(self, client: Client, token: str | None = None, lags: Lags = list) -> None:
         self._store_name, self._broadcast = client.store.name, Broadcast(client.store, lags)
         app = Gate(application(client, self._broadcast), token)
-        # No access log, since addresses hold users' ids.
-        quiet = {"log_config": None, "access_log": False, "server_header": False, "proxy_headers": False}
-        super().__init__(uvicorn.Config(app, lifespan="off", ws="none", **quiet))  # type: ignore[arg-type]
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,  # addresses hold users' ids
+            server_header=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=3,
+        )
+        super().__init__(config)
 
     def serve_on(self, listener: socket.socket) -> None:
         logging.getLogger("tieflow").info("serving %s at %s", self._store_name, address_of(listener))

@@ -3,11 +3,11 @@
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const significant = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
-const UNITS = { year: 31_557_600, day: 86_400, hour: 3600, minute: 60, second: 1 };
+const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 
 export const count = (number) => whole.format(number);
 
-export const compact = (number) => brief.format(number);
+export const compact = (number) => (number >= 1000 && number < 100_000 ? count(number) : brief.format(number || 0));
 
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 

@@ -19,7 +19,7 @@ export function period() {
 }
 
 export const userAddress = (id) => address("user", { id, ...period() });
-export const pairAddress = (a, b) => address("pair", { a, b, ...period() });
+export const pairAddress = (a, b, order) => address("pair", { a, b, order, ...period() });
 export const placeAddress = (id) => address("place", { id });
 
 export const placeName = (venue) => venue.name ?? venue.place;

@@ -73,13 +73,13 @@ export function later(load) {
   return slot;
 }
 
-const MOST_CHECKINS_READ_UNASKED = 300_000;
+export const isSmall = (status) => status.checkins <= 300_000;
 
-/** `later`, for what reads the whole store. On a large store it waits for a click. */
-export function costly(status, action, load) {
-  if (status.checkins <= MOST_CHECKINS_READ_UNASKED) return later(load);
+/** `later`, for what reads the whole store. Unless that is quick, it waits for a click. */
+export function costly(isQuick, action, load) {
+  if (isQuick) return later(load);
   const button = html("button", { type: "button", onclick: () => offer.replaceWith(later(load)) }, action);
-  const offer = html("div.nothing", button, html("p", "This reads the whole store."));
+  const offer = html("div.nothing", button, html("p", "This reads the whole store, which may take a while."));
   return offer;
 }
 

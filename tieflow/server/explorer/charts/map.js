@@ -44,10 +44,11 @@ const dot = (view, venue, kind, r, remark) =>
 function labels(view, marks) {
   const placed = [];
   for (const mark of marks) {
-    const [x, y] = [view.x(mark.lon), view.y(mark.lat) - mark.radius - 5];
-    const isClear = placed.every((other) => Math.abs(other.x - x) > 110 || Math.abs(other.y - y) > 26);
-    const isInside = x > 40 && x < view.width - 40 && y > 14 && y < view.height;
-    if (isClear && isInside && placed.length < MOST_LABELS) placed.push({ x, y, text: placeName(mark) });
+    const [x, middle] = [view.x(mark.lon), view.y(mark.lat)];
+    const isClear = (y) => placed.every((other) => Math.abs(other.x - x) > 110 || Math.abs(other.y - y) > 22);
+    const isInside = (y) => x > 40 && x < view.width - 40 && y > 14 && y < view.height - 16;
+    const y = [middle - mark.radius - 5, middle + mark.radius + 13].find((each) => isClear(each) && isInside(each));
+    if (y && placed.length < MOST_LABELS) placed.push({ x, y, text: placeName(mark) });
   }
   return placed.map(({ x, y, text }) => svg("text.middle.haloed", { x, y }, shortened(text, 20)));
 }
@@ -59,7 +60,10 @@ export function mapChart(marked, { height = 380, shown = marked } = {}) {
   let [view, others, timer, moves] = [null, [], 0, 0];
 
   const box = chart("Map", height, (width) => {
-    if (view?.width !== width) view = new Viewport(shown, width, height), fetchOthers(0);
+    if (view?.width !== width) {
+      view = new Viewport(shown, width, height);
+      fetchOthers(0);
+    }
     const busiest = Math.max(...others.map(({ checkins }) => checkins), 1);
     return [
       graticule(view),
@@ -75,7 +79,7 @@ export function mapChart(marked, { height = 380, shown = marked } = {}) {
     timer = setTimeout(async () => {
       const found = box.isConnected && (await getComplete("places", { ...view.edges, k: 900 }).catch(() => null));
       if (!found || move !== moves) return;
-      others = found.places.filter(isLocated);
+      others = found.places.filter((venue) => isLocated(venue) && !marks.some(({ place }) => place === venue.place));
       box.redraw();
     }, delay);
   }

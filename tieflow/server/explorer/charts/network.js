@@ -7,6 +7,7 @@ import { chart } from "./frame.js";
 import { tip } from "./tip.js";
 
 const HEIGHT = 440;
+const MIDDLE = HEIGHT / 2;
 const ROUNDS = 300;
 const ELBOW_PX = 62;
 
@@ -22,15 +23,15 @@ function aroundTheClock(ties, edges) {
 }
 
 function layOut(ties, edges, width) {
-  const [reachX, reachY] = [Math.min(width / 2 - 46, 340), HEIGHT / 2 - 34];
+  const [reachX, reachY] = [Math.min(width / 2 - 46, 340), MIDDLE - 32];
   const ordered = aroundTheClock(ties, edges);
   // A strong tie gets a wider slice, because it sits where the circle is tighter.
-  const slices = ordered.map(({ weight }) => 1 + 2.5 * weight);
+  const slices = ordered.map(({ weight }) => 1 + 2 * weight);
   const total = slices.reduce((sum, slice) => sum + slice);
   let used = 0;
   const nodes = ordered.map((tie, at) => {
     const angle = (2 * Math.PI * ((used += slices[at]) - slices[at] / 2)) / total - 2;
-    const distance = 1 - 0.5 * Math.sqrt(tie.weight);
+    const distance = 1 - 0.42 * tie.weight;
     return { ...tie, x: reachX * distance * Math.cos(angle), y: reachY * distance * Math.sin(angle) };
   });
   for (let round = 0; round < ROUNDS; round++) {
@@ -43,7 +44,7 @@ function layOut(ties, edges, width) {
       }
     }
   }
-  return new Map(nodes.map((node) => [node.user, { ...node, x: node.x + width / 2, y: node.y + HEIGHT / 2 - 6 }]));
+  return new Map(nodes.map((node) => [node.user, { ...node, x: node.x + width / 2, y: node.y + MIDDLE }]));
 }
 
 function edge(kind, from, to, { weight, text }) {
@@ -52,20 +53,20 @@ function edge(kind, from, to, { weight, text }) {
     `a.edge.${kind}`,
     { href: pairAddress(from.user, to.user), tabindex: -1, ...tip(`${from.user} & ${to.user}`, text, "Click to see why") },
     svg("line.grip", ends),
-    svg("line", { ...ends, "stroke-width": 1 + 4 * weight, "stroke-opacity": 0.25 + 0.5 * weight }),
+    svg("line", { ...ends, "stroke-width": 1 + 4 * weight, "stroke-opacity": 0.14 + 0.66 * weight }),
   );
 }
 
 const person = ({ user, x, y }, radius, solid = 1) => [
   svg("circle.backing", { cx: x, cy: y, r: radius + 2 }),
   svg("circle", { cx: x, cy: y, r: radius, "fill-opacity": solid }),
-  svg("text.middle.haloed", { x, y: y + radius + 15 }, shortened(user, 12)),
+  svg("text.middle.haloed", { x, y: y < MIDDLE ? y - radius - 7 : y + radius + 15 }, shortened(user, 12)),
 ];
 
 /** Ties are { user, weight, text } and edges { a, b, weight, text }, with weights from 0 to 1. */
 export function networkChart(user, ties, edges) {
   return chart("Network of ties", HEIGHT, (width) => {
-    const [nodes, centre] = [layOut(ties, edges, width), { user, x: width / 2, y: HEIGHT / 2 - 6 }];
+    const [nodes, centre] = [layOut(ties, edges, width), { user, x: width / 2, y: MIDDLE }];
     const inRankOrder = ties.map((tie) => nodes.get(tie.user));
     return [
       edges.map((each) => edge("meet", nodes.get(each.a), nodes.get(each.b), each)),
@@ -74,7 +75,7 @@ export function networkChart(user, ties, edges) {
         svg(
           "a.node.a",
           { href: userAddress(node.user), "aria-label": node.user, ...tip(node.user, node.text) },
-          person(node, 6 + 10 * Math.sqrt(node.weight), 0.35 + 0.65 * Math.sqrt(node.weight)),
+          person(node, 7 + 10 * node.weight, 0.3 + 0.7 * node.weight),
         ),
       ),
       svg("g.node.self", person(centre, 19)),

@@ -74,8 +74,8 @@ async function evidence(pair, parts, halfLife) {
       ["point.a", named(a)],
       ["point.b", named(b)],
       ["stroke.thick.meet", "Together"],
-      ["stroke.a", [named(b), " follows"]],
-      ["stroke.b", [named(a), " follows"]],
+      ["stroke.a", [named(a), " leads"]],
+      ["stroke.b", [named(b), " leads"]],
       ["stroke.dashed.idle", "Not counted: the follower was here first"],
     ),
   ];

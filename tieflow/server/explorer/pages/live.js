@@ -10,18 +10,17 @@ import { card, figures, grid, heading, nothing, ranking } from "../widgets.js";
 import { titleOf } from "./problem.js";
 
 const SHOWN_MS = 60_000;
-const MOST_MEETINGS = 14;
+const MOST_MEETINGS = 13;
 const LAG_UNITS = [["days", 86_400], ["hours", 3600], ["minutes", 60], ["seconds", 1]];
 
 function meetingRow(meeting) {
-  const times = [meeting.time_a, meeting.time_b].map(Date.parse);
-  const latest = Math.max(...times);
+  const [first, latest] = [meeting.a_time, meeting.b_time].map(Date.parse);
   return html(
     "li",
     html("time.muted", { title: moment(latest) }, clock(latest)),
     html("span.label", pairLink(meeting.a, meeting.b)),
     html("span.label", placeLink(meeting)),
-    html("small.muted", `${duration((latest - Math.min(...times)) / 1000)} apart`),
+    html("small.muted", `${duration((latest - first) / 1000)} apart`),
   );
 }
 
@@ -78,7 +77,7 @@ export async function livePage(_, signal) {
   };
   const options = { shape: "line", height: 176, least: 4, format: compact };
   const rate = seriesChart({ ...options, label: "Rate", tone: "a" }, recent((pulse) => pulse.per_second));
-  const lag = seriesChart({ ...options, label: "Lag", tone: "b" }, recent((pulse) => lagOf(pulse) / lagUnit(pulses)[1]));
+  const lag = seriesChart({ ...options, label: "Lag", tone: "b", floats: true }, recent((pulse) => lagOf(pulse) / lagUnit(pulses)[1]));
   const [state, top, kafka] = [html("span", { role: "status" }), html("div", headline()), html("div.contents")];
   const [[feed, cooccurrence], unit] = [meetingFeed(), html("span", "In seconds")];
   const say = (tone, text) => state.textContent === text || put(state, html(`span.state.${tone}`, text));

@@ -2,9 +2,12 @@
 
 import { get, getComplete } from "../api.js";
 import { isLocated, mapChart } from "../charts/map.js";
-import { count, day, clock, score } from "../format.js";
+import { count, moment, score } from "../format.js";
 import { named, pairLink, placeLink, userLink } from "../links.js";
-import { card, costly, figures, grid, heading, later, nothing, ranking } from "../widgets.js";
+import { card, costly, figures, grid, heading, isSmall, later, nothing, ranking } from "../widgets.js";
+
+/** Ranking everyone goes through every pair of a crowd. */
+const hasCrowd = ({ places }) => places.some(({ visitors }) => visitors > 3000);
 
 async function strongestTies() {
   const ties = await get("top", { k: 8 });
@@ -35,6 +38,8 @@ async function map(busiest) {
 export async function overviewPage() {
   const status = await get("status");
   const busiest = getComplete("places", { k: 400 });
+  const ofWholeStore = (action, load) =>
+    later(async () => costly(isSmall(status) && !hasCrowd(await busiest), action, load));
   const { latest } = status;
   return [
     heading("Overview", "Who knows whom, and who follows whom", [
@@ -45,16 +50,16 @@ export async function overviewPage() {
       ["Check-ins", count(status.checkins)],
       ["Users", count(status.users)],
       ["Places", count(status.places)],
-      ["Latest check-in", latest ? `${day(latest)}, ${clock(latest)}` : "–"],
+      ["Latest check-in", latest ? moment(latest) : "–"],
     ),
     grid(
       card(
         { title: "Strongest ties", about: "Pairs who meet in many quiet places, by EBM", columns: 4 },
-        costly(status, "Rank all pairs", strongestTies),
+        ofWholeStore("Rank all pairs", strongestTies),
       ),
       card(
         { title: "Greatest leaders", about: "By their total influence on others", columns: 4 },
-        costly(status, "Rank all users", greatestLeaders),
+        ofWholeStore("Rank all users", greatestLeaders),
       ),
       card({ title: "Busiest places", about: "By check-ins", columns: 4 }, later(() => busiestPlaces(busiest))),
       card({ title: "Map", about: "Drag to move; each dot is a place" }, later(() => map(busiest))),

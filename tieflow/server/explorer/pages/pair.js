@@ -3,8 +3,8 @@
 import { get } from "../api.js";
 import { html } from "../dom.js";
 import { count, counted, milliseconds, percent, score } from "../format.js";
-import { named, period, userLink } from "../links.js";
-import { bar, card, figures, grid, heading, nothing, periodForm } from "../widgets.js";
+import { changed, named, period, userLink } from "../links.js";
+import { bar, card, figures, grid, heading, isSmall, nothing, periodForm } from "../widgets.js";
 import { evidenceCard } from "./evidence.js";
 
 function summary({ cooccurrences, places, contributions }) {
@@ -28,7 +28,7 @@ function influences(pair) {
   const direction = ([lead, follow]) =>
     html(
       "li",
-      html("span.label", named(pair[follow]), html("span.muted", " follows "), named(pair[lead])),
+      html("span.label", named(pair[lead]), html("span.muted", " leads, "), named(pair[follow]), html("span.muted", " follows")),
       html("strong", score(pair[`influence_${lead}${follow}`])),
       bar(pair[`influence_${lead}${follow}`] / most, lead),
       html(
@@ -39,11 +39,12 @@ function influences(pair) {
   return html("ul.influences", ["ab", "ba"].map(direction));
 }
 
-export async function pairPage({ a, b, order }) {
-  const [pair, status] = await Promise.all([
-    get("pair", { a, b, strength: true, explain: true, ...period() }),
-    get("status"),
-  ]);
+export async function pairPage({ a, b, order, survey }) {
+  const status = await get("status");
+  const strength = Boolean(survey) || isSmall(status) || "if_ready";
+  const pair = await get("pair", { a, b, strength, explain: true, ...period() });
+  const offer = html("a", { href: changed({ survey: 1 }) }, "Work it out");
+  const isUnready = pair.strength == null && strength !== true;
   const title = [html("span.who.a", userLink(pair.a)), html("span.muted", " & "), html("span.who.b", userLink(pair.b))];
   return [
     heading("Pair", title, summary(pair), periodForm()),
@@ -57,7 +58,7 @@ export async function pairPage({ a, b, order }) {
     grid(
       evidenceCard(pair, order, milliseconds(status.half_life)),
       card({ title: "Who follows whom", about: "Influence: going where the other has been", columns: 6 }, influences(pair)),
-      card({ title: "Why this strength", about: "What each fact does to the odds of a tie", columns: 6 }, reasons(pair)),
+      card({ title: "Why this strength", about: "What each fact does to the odds of a tie", columns: 6 }, isUnready ? nothing("Strength needs a survey of the whole store. ", offer) : reasons(pair)),
     ),
   ];
 }

@@ -6,7 +6,7 @@ import { seriesChart } from "../charts/series.js";
 import { html } from "../dom.js";
 import { count, counted, day, duration, milliseconds, moment, percent, score } from "../format.js";
 import { named, placeName, userLink } from "../links.js";
-import { card, figures, grid, heading, later, nothing, ranking } from "../widgets.js";
+import { card, costly, figures, grid, heading, isSmall, later, nothing, ranking } from "../widgets.js";
 
 const MOST_PRESENT_SHOWN = 40;
 const MOST_PAIRS_SCORED = 1200;
@@ -26,6 +26,10 @@ function overTime(steps, startOf, every, describe) {
 function activityChart({ steps, every }, options, describe) {
   if (!steps.length) return nothing("Nobody has checked in here.");
   return seriesChart(options, overTime(steps, (step) => step.start, every, describe));
+}
+
+async function strengthIsAtHand({ regulars: [a, b] }) {
+  return !b || isSmall(await get("status")) || (await get("pair", { a: a.user, b: b.user })).strength != null;
 }
 
 async function connectedness(place, { steps }) {
@@ -73,7 +77,7 @@ export async function placePage({ id }) {
     grid(
       card(
         { title: "Connectedness", about: "The mean strength between people who were here together" },
-        later(() => connectedness(place.place, activity)),
+        later(async () => costly(await strengthIsAtHand(activity), "Work it out", () => connectedness(place.place, activity))),
       ),
       card(
         { title: "Check-ins", about: `Per ${step}`, columns: 6 },

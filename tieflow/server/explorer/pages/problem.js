@@ -26,7 +26,7 @@ async function whenMended(signal, retry) {
 }
 
 function tokenForm(retry) {
-  const input = html("input", { type: "password", "aria-label": "Token", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const input = html("input", { type: "password", autocomplete: "current-password", "aria-label": "Token", required: true, pattern: "\\s*[!-~]+\\s*" });
   const onsubmit = (event) => {
     event.preventDefault();
     keepToken(input.value.trim());

@@ -17,6 +17,7 @@ function outline(schema, spec, indent = "") {
   const inner = (each) => outline(each, spec, indent);
   if (schema.$ref) return inner(spec.components.schemas[schema.$ref.split("/").pop()]);
   if (schema.anyOf) return schema.anyOf.map(inner).join(" | ");
+  if (schema.const) return JSON.stringify(schema.const);
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
   if (schema.type === "array") return `[${schema.prefixItems?.map(inner).join(", ") ?? `${inner(schema.items)}, …`}]`;
   if (!schema.properties) return schema.format ?? schema.type;
@@ -26,9 +27,10 @@ function outline(schema, spec, indent = "") {
 
 function parameterRow({ name, required, schema: given }) {
   const schema = withoutNull(given);
-  const values = schema.enum ?? (schema.type === "boolean" && ["true", "false"]);
+  const others = schema.anyOf?.flatMap((each) => each.const ?? []) ?? [];
+  const values = schema.enum ?? (schema.type === "boolean" && ["true", "false", ...others]);
   const control = values
-    ? html("select", { name }, html("option", { value: "" }, `${schema.default ?? ""}`), values.map((value) => html("option", value)))
+    ? html("select", { name }, html("option", { value: "" }, `${schema.default ?? ""}`), values.filter((value) => value !== `${schema.default}`).map((value) => html("option", value)))
     : html("input", { name, required, placeholder: required ? "required" : schema.default });
   const range = schema.maximum <= 1000 && ` From ${schema.minimum} to ${schema.maximum}.`;
   return html("label.parameter", html("code", name), control, html("small.muted", prose(schema.description), range));

@@ -7,22 +7,24 @@ import { html } from "../dom.js";
 import { count, counted, percent, score } from "../format.js";
 import { named, pairAddress, period, placeLink, userLink } from "../links.js";
 import { searchBox } from "../search.js";
-import { card, choice, costly, grid, heading, later, legend, nothing, periodForm, ranking } from "../widgets.js";
+import { card, choice, costly, grid, heading, isSmall, later, legend, nothing, periodForm, ranking } from "../widgets.js";
 
 const MEASURES = {
   ebm: { title: "EBM", about: "By how often, and how widely, they meet", format: score },
   strength: { title: "Strength", about: "By the chance that they know each other", format: percent, most: 1 },
 };
 const MOST_TIES = 16;
-const FAINTEST_EDGE = 0.15;
+const FAINTEST_EDGE = 0.1;
 
-const rowsOf = (user, ranked) =>
-  ranked.map((other) => ({ label: userLink(other.user), value: other.score, why: pairAddress(user, other.user) }));
+const rowsOf = (user, ranked, order) =>
+  ranked.map(({ user: other, score: value }) => ({ label: userLink(other), value, why: pairAddress(user, other, order) }));
 
 async function network(user, by, ranked) {
   if (!ranked.length) return nothing(named(user), " has not met anyone.");
   const { title, format, most = ranked[0].score } = MEASURES[by];
-  const drawn = (value) => ({ weight: Math.max(0, Math.min(1, value / most || 0)), text: `${title} ${format(value)}` });
+  // EBM gives even a chance meeting a sizeable score, and squaring lets those fade.
+  const weightOf = (value) => Math.max(0, Math.min(1, value / most || 0)) ** (by === "ebm" ? 2 : 1);
+  const drawn = (value) => ({ weight: weightOf(value), text: `${title} ${format(value)}` });
   const pairs = ranked.flatMap((one, at) => ranked.slice(0, at).map((other) => [other.user, one.user]));
   const among = await post("pairs", { pairs, strength: by === "strength", ...period() });
   const edges = among
@@ -37,7 +39,7 @@ async function network(user, by, ranked) {
 
 async function influence(user, by, empty) {
   const ranked = await get("top", { user, by, k: 6, ...period() });
-  return ranking(rowsOf(user, ranked), { format: score, tone: "b", empty });
+  return ranking(rowsOf(user, ranked, "influence"), { format: score, tone: "b", empty });
 }
 
 async function mayKnow(user) {
@@ -92,7 +94,7 @@ export async function userPage({ id, by: asked }) {
       ),
       card(
         { title: "May also know", about: "Through shared friends and places", columns: 4 },
-        costly(status, "Suggest people", () => mayKnow(user)),
+        costly(isSmall(status), "Suggest people", () => mayKnow(user)),
       ),
       placeCards(profile),
     ),

@@ -1,0 +1,37 @@
+"""Three queues, so that long work neither fills memory nor holds up the quick questions."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+
+from tieflow.client import Client
+from tieflow.server.answers import Answer
+from tieflow.server.changes import stamp_of
+from tieflow.server.requests import Asked, Cost
+
+Question = Callable[..., object]
+"""A function of the library, which takes a client and then a request's fields."""
+
+
+class Queues:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._limiters = {
+            Cost.QUICK: None,
+            Cost.SOMETIMES_LONG: CapacityLimiter(8),
+            Cost.WHOLE_STORE: CapacityLimiter(1),
+        }
+        self._remembered = lru_cache(32)(self._ask)
+
+    async def answer(self, question: Question, asked: Asked) -> Answer:
+        ask = self._ask_once_per_state if asked.cost is Cost.WHOLE_STORE else self._ask
+        return Answer(await to_thread.run_sync(ask, question, asked, limiter=self._limiters[asked.cost]))
+
+    def _ask(self, question: Question, asked: Asked, *_as_of: Any) -> object:
+        return question(self._client, **asked.model_dump(exclude_none=True))
+
+    def _ask_once_per_state(self, question: Question, asked: Asked) -> object:
+        model = self._client.models.chosen(getattr(asked, "model", None))
+        return self._remembered(question, asked, stamp_of(self._client.store), model.to_json())
