@@ -94,7 +94,7 @@ def test_recently_active_users_come_first(client, monkeypatch):
 
     def watched(board, by, lists):
         result = replace(board, by, lists)
-        seen.extend(board.users(by).difference(seen))
+        seen.extend(set(ask(client, "ZRANGE", "computed_at:ebm", "0", "-1")).difference(seen))
         return result
 
     monkeypatch.setattr(Board, "replace", watched)

@@ -27,7 +27,8 @@ function actions.replace()
     local first, list = row + 1, under(prefix .. ranking, user)
     row = row + given.lengths[at]
     -- Another publisher may have been here with a later round.
-    if tonumber(call('ZSCORE', stamps, user) or 0) <= tonumber(given.stamp) then
+    local stamp = call('ZSCORE', stamps, user)
+    if not stamp or tonumber(stamp) <= tonumber(given.stamp) then
       local members, listed, dropped = {}, {}, {}
       for each = first, row do
         local other = given.others[each]
@@ -37,7 +38,7 @@ function actions.replace()
         members[#members + 1] = other
         listed[other] = true
       end
-      for _, other in ipairs(call('ZRANGE', list, '0', '-1')) do
+      for _, other in ipairs(stamp and call('ZRANGE', list, '0', '-1') or {}) do
         if not listed[other] then dropped[#dropped + 1] = other end
       end
       remove(list, dropped)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Ranking = Literal["ebm", "leaders", "followers"]
 RANKINGS: tuple[Ranking, ...] = get_args(Ranking)
 
-USERS_PER_SCRIPT = 500
+USERS_PER_SCRIPT = 250
 _BODY = Path(__file__).with_name("board.lua").read_bytes()
 
 
@@ -43,11 +43,11 @@ class Board:
         """False if the fence in `lists` is no longer the one in force."""
         return bool(self._run("replace", by, lists))
 
-    def users(self, by: Ranking) -> set[str]:
-        """Who has a list."""
-        with self._backend.explained():
-            found = self._backend.client.zscan_iter(f"{self.prefix}computed_at:{by}", count=4096)
-            return {user.decode() for user, _ in found}
+    def passed_over(self, by: Ranking, stamp_ms: int) -> list[str]:
+        """Some of the users whose list is from before a time."""
+        stamps = f"{self.prefix}computed_at:{by}"
+        found = self._command("ZRANGEBYSCORE", stamps, 0, stamp_ms - 1, "LIMIT", 0, USERS_PER_SCRIPT)
+        return [user.decode() for user in found]
 
     def withdraw(self, ids: list[str]) -> None:
         if not self._command("EXISTS", self._fence):

@@ -18,7 +18,8 @@ from tieflow_state.network import Network
 from tieflow_state.ranking import best_per_user
 from tieflow_state.scores import INFLUENCE, ebm
 
-ROWS_PER_SCRIPT = 500
+# A script blocks every reader while it runs.
+ROWS_PER_SCRIPT = 250
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from tieflow.publishing.board import RANKINGS, USERS_PER_SCRIPT, Board, Ranking
+from tieflow.publishing.board import RANKINGS, Board, Ranking
 from tieflow.publishing.lists import Lists
 from tieflow.query import Query, QueryOptions, moment
-from tieflow_state.columns import to_arrow
 from tieflow_state.errors import BadInput, EmptyStore, RolledBack, StoreUnavailable
 from tieflow_state.history import History
 from tieflow_state.policy import Policy
@@ -82,16 +81,13 @@ def _round(client: "Client", board: Board, rankings: Sequence[Ranking], k: int, 
         found = Lists.of(history, by, k, query)
         owners, common = found.owners(), shared | {"fields": list(found.fields)}
         _send(board, by, (common | portion for portion in found.portions(owners)))
-        gone = sorted(board.users(by).difference(history.user_ids.take(to_arrow(owners)).to_pylist()))
-        stretches = (
-            gone[start : start + USERS_PER_SCRIPT] for start in range(0, len(gone), USERS_PER_SCRIPT)
-        )
-        _send(board, by, (common | {"users": users, "lengths": [0] * len(users)} for users in stretches))
+        while gone := board.passed_over(by, stamp_ms):
+            _send(board, by, [common | {"users": gone, "lengths": [0] * len(gone)}])
         lists, pairs = lists + len(owners), pairs + len(found.others)
     return Published(board.prefix, lists, pairs, moment(stamp_ms))
 
 
-def _send(board: Board, by: Ranking, portions: Iterator[dict[str, Any]]) -> None:
+def _send(board: Board, by: Ranking, portions: Iterable[dict[str, Any]]) -> None:
     """Each portion is made while Redis works on the one before."""
     with ThreadPoolExecutor(1) as background:
         sent = background.submit(bool, True)
