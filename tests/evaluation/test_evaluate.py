@@ -6,6 +6,7 @@ from sklearn.metrics import average_precision_score
 import tieflow
 from support import close
 from tieflow import friends
+from tieflow.city import generate_city
 from tieflow.models import Model
 
 
@@ -77,6 +78,14 @@ def test_a_model_is_held_out_only_under_its_own_split(town, split):
     whole = tieflow.evaluate(town.store, town.friends, model=fit.model)
     assert whole.fitted_on_this_data
     assert "are not held out" in whole.notes[1]
+
+
+def test_a_model_knows_its_data_in_another_store_and_under_another_seed(town, own_store):
+    model = tieflow.fit(town.store, town.friends, split="users", save=False).model
+    assert tieflow.evaluate(own_store, town.friends, split="users", seed=1, model=model).fitted_on_this_data
+    city, elsewhere = generate_city(100, seed=1), tieflow.open(":memory:")
+    elsewhere.ingest(city.checkins)
+    assert not tieflow.evaluate(elsewhere, sorted(city.friends), model=model).fitted_on_this_data
 
 
 def test_a_result_is_plain_data(result):

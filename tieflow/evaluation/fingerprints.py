@@ -1,7 +1,8 @@
 """Telling whether a model was trained on the check-ins that it is scored on.
 
-A fingerprint is a few hashes of (place, time), chosen so that the same check-ins always give the same
-ones. It names no user, and is found again in any data set that holds much of the original.
+A fingerprint is a few hashes, each of two successive times at a place, chosen so that the same check-ins
+always give the same ones. It is found again in any data set that holds much of the original. No user goes
+into it, and two times are too many guesses to work a check-in back out of a model that was passed on.
 """
 
 import re
@@ -12,8 +13,8 @@ import numpy as np
 from tieflow_state.arrays import Array, distinct, runs
 from tieflow_state.history import History
 
-_SAMPLE_SIZE = 16
-_KEPT_BITS = 48
+_SAMPLE_SIZE = 24
+_KEPT_BITS = 40
 _DIGITS = _KEPT_BITS // 4
 
 
@@ -31,10 +32,15 @@ def found_in(history: History, users: Array, fingerprint: str) -> bool:
 
 def _hashes(history: History, users: Array) -> Array:
     places = np.array([zlib.crc32(place.encode()) for place in history.place_ids.to_pylist()], np.uint64)
-    hashes = history.times_ms.astype(np.uint64) ^ places[history.places] << np.uint64(32)
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(multiplier)
-    hashes ^= hashes >> np.uint64(31)
+    instants = _mixed(history.times_ms.astype(np.uint64) ^ places[history.places] << np.uint64(32))
+    starts = runs(instants)[:-1]
     # An instant that they share with other users tells nothing about which of them a model saw.
-    starts = runs(hashes)[:-1]
-    return np.asarray(hashes[starts[np.logical_and.reduceat(users[history.users], starts)]])
+    theirs = np.logical_and.reduceat(users[history.users], starts)
+    kept = theirs[:-1] & theirs[1:] & (np.diff(history.places[starts]) == 0)
+    return _mixed(_mixed(instants[starts[:-1][kept]]) ^ instants[starts[1:][kept]])
+
+
+def _mixed(values: Array) -> Array:
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        values = (values ^ values >> np.uint64(31)) * np.uint64(multiplier)
+    return np.asarray(values ^ values >> np.uint64(31))

@@ -13,7 +13,7 @@ _STYLE = """
 .tieflow .scroll { overflow-x: auto; margin: 1rem 0 }
 .tieflow table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 .tieflow th, .tieflow td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e8eaee }
-.tieflow th { vertical-align: bottom; line-height: 1.25 }
+.tieflow th { vertical-align: bottom; line-height: 1.25; min-width: 4.5rem }
 .tieflow td { white-space: nowrap }
 .tieflow .text { text-align: left }
 .tieflow .term { text-align: left; color: #566072; font-size: 13px }
