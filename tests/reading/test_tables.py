@@ -94,3 +94,11 @@ def test_a_comma_that_may_group_thousands_is_not_taken_for_a_decimal_comma(save)
 
 def test_a_table_with_no_rows_still_has_its_columns(save):
     assert read_friends(save("user_a,user_b\n")).column_names == read_friends([]).column_names == ["a", "b"]
+
+
+def test_a_point_among_decimal_commas_is_not_guessed_at(tmp_path):
+    (path := tmp_path / "calls.csv").write_text(
+        "from;to;time;weight\na;b;2024-05-01;0,5\nb;a;2024-05-01;1.200\n"
+    )
+    with pytest.raises(BadInput, match="may mark thousands"):
+        read_table(path, CALLS)

@@ -25,6 +25,7 @@ TYPES = {
     "longitude": pa.float64(),
 }
 _WRONG_COORDINATES = "lat and lon are not a latitude and a longitude in degrees"
+_GROUPED_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}(\.\d{3})+\s*$"
 
 
 @dataclass
@@ -100,7 +101,11 @@ def _read(role: Role, given: Mapping[str, pa.Array], layout: Layout, count: int)
         escaped = role.name in layout.positions and layout.is_escaped(role.name)
         return (read_ids if role.kind == "id" else read_labels)(column, role.name, escaped)
     numbers, unreadable = read_numbers(column, layout.decimal_comma)
-    return from_numpy(numbers, np.isfinite(numbers)), _causes(unreadable, f"{role.name} is not a number")
+    faults = _causes(unreadable, f"{role.name} is not a number")
+    if layout.decimal_comma and pa.types.is_string(column.type):
+        grouped = to_mask(pc.match_substring_regex(column, _GROUPED_THOUSANDS))
+        faults |= _causes(grouped, f"{role.name} has a point that may mark thousands; write 1200 or 1,2")
+    return from_numpy(numbers, np.isfinite(numbers)), faults
 
 
 def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
