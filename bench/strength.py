@@ -18,7 +18,7 @@ import tieflow
 from harness import SHARED, header, latencies, quantile, row, workload
 from servers.redis import RedisServer
 from tieflow import strength
-from tieflow.evaluation.metrics import Ranking, calibration_error
+from tieflow.evaluation.metrics import Calibration, Ranking, buckets
 from tieflow.evaluation.protocol import Protocol, pair_keys
 from tieflow.friends import friend_graph
 from tieflow.strength.prediction import HEAD, UNMET
@@ -102,18 +102,19 @@ def accuracy():
             )
 
         refitted = city.part.out_of_fold(*city.met, refit)
-        ours, fitted, theirs = (
-            Ranking.of(scores, labels).average_precision
-            for scores in (unseen, refitted, ebm(city.ties, Scoring()))
+        ours, theirs = (
+            Ranking.of(scores, labels).average_precision for scores in (unseen, ebm(city.ties, Scoring()))
         )
         figures = f"{ours:.3f}; EBM {theirs:.3f}; {labels.sum():,} friends in {len(labels):,} pairs"
         if name.startswith("Gowalla"):
             row(f"{name}, average precision", figures, ours, at_least=0.8)
         else:
             row(f"{name}, average precision against EBM's", figures, ours / theirs, at_least=1.5)
-        row("calibration error", "", calibration_error(unseen, labels))
-        error = calibration_error(refitted, labels)
-        row("the same after a refit", f"average precision {fitted:.3f}", error, at_most=0.05)
+        for label, scores, target in (("calibration error", unseen, None), ("after a refit", refitted, 0.05)):
+            found = Calibration.of(buckets(scores, labels))
+            precision = Ranking.of(scores, labels).average_precision
+            figures = f"{found.error_from_a_tenth:.3f} from 0.1 up; average precision {precision:.3f}"
+            row(label, figures, found.error, at_most=target)
 
 
 def ship():

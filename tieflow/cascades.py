@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tieflow_state.arrays import Array, group
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.spool import Spool, allocate
 
 FAINT = 1e-3
@@ -75,7 +75,7 @@ def _add_up(offsets: Array, values: Array) -> None:
             values[at] += values[at - 1]
 
 
-@kernel
+@per_row
 def _spread(
     graph: Graph, root: int, marks: Array, mark: int, reached: Array, state: Array
 ) -> tuple[int, int]:

@@ -90,8 +90,8 @@ def score_pairs(ids: list[str], ground: CommonGround, query: Query, detail: Deta
     influences, chances = directed.tolist(), influence_probability(directed["influence"]).tolist()
     pairs = []
     for a, tie, score in zip(range(0, len(ids), 2), ties.tolist(), ebm(ties, scoring).tolist(), strict=True):
-        both_ways = *influences[a][2:], *influences[a + 1][2:], chances[a], chances[a + 1]
-        pairs.append(Pair(ids[a], ids[a + 1], *tie[2:6], score, *both_ways, query.model.name))
+        fields = *tie[2:6], score, *influences[a][2:], *influences[a + 1][2:], chances[a], chances[a + 1]
+        pairs.append(Pair(*(ids[a], ids[a + 1], *fields, query.model.name)))
     if detail.geoso:
         for pair, distance in zip(
             pairs, geoso_distance(ties, ground.scene.peak_squares).tolist(), strict=True

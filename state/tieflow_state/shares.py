@@ -8,7 +8,7 @@ import numpy as np
 
 from tieflow_state.archive import WEIGHT
 from tieflow_state.arrays import Array, find, sort_items
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.doublets import CHECKIN, CONTACT, fill_timeline, find_contacts
 from tieflow_state.pages import page_number
 from tieflow_state.parameters import Limits
@@ -31,8 +31,8 @@ def blank_shares(ends: Array, users: Array, offsets: Array, visited: Array) -> t
             pairs[count], places[count] = end // 2, place
             count += 1
     digests, shares = ascending_set(places[:count]), np.zeros(count, CONTACT)
-    for at, share in enumerate(shares):
-        share.other, share.place = pairs[at], find(digests, places[at])
+    for at in range(count):
+        shares[at].other, shares[at].place = pairs[at], find(digests, places[at])
     return digests, shares
 
 
@@ -55,7 +55,7 @@ def wanted_buckets(shares: Array, ends: Array, heads: Array) -> tuple[Array, Arr
     return codes, ascending_set(places), tabled[:tabled_count]
 
 
-@kernel
+@per_row
 def _bucket_code(heads: Array, place: int, user: int) -> int:
     return (place << 32) + page_number(user, heads[place].buckets)
 
@@ -84,7 +84,7 @@ def rows_of_shares(
     return offsets, rows
 
 
-@kernel
+@per_row
 def _pick(source: Array, user: int, end: int, rows: Array, count: int) -> int:
     for row in range(len(source)):
         if source[row, USER] == user:

@@ -64,7 +64,7 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def scoring(self, **overrides: Any) -> Scoring:
         """The weights on raw inputs, as `Network` and `ebm` take them. `overrides` are `Scoring` fields."""
-        own = {"q": self.q, "alpha": self.alpha, "beta": self.beta, "gamma": self.gamma}
+        own: dict[str, Any] = {"q": self.q, "alpha": self.alpha, "beta": self.beta, "gamma": self.gamma}
         given, diversity, frequency = (
             Scoring(**own | overrides),
             self.diversity_range,

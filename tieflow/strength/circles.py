@@ -8,7 +8,7 @@ from tieflow.strength.haunts import Haunts
 from tieflow.strength.measures import DAMPING, STAY
 from tieflow.strength.profiles import LINK
 from tieflow_state.arrays import Array, Ragged, distinct, grouped
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.history import History
 
 MOST_NOMINEES, MOST_TIES, MOST_IN_CIRCLE = 48, 24, 32
@@ -38,7 +38,7 @@ def link(user_count: int, first: Array, second: Array, weights: Array) -> tuple[
     return Ragged(*_with_circles(tie_offsets, ties)), np.diff(tie_offsets)
 
 
-@kernel
+@per_row
 def _vote(votes: Array, voted: Array, count: int, user: int, amount: float) -> int:
     """Add to a user's votes. `voted[:count]` lists those who have any; returns the new count."""
     voted[count] = user

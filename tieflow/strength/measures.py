@@ -9,8 +9,8 @@ from tieflow.strength.haunts import Haunts
 from tieflow.strength.prediction import ALONE, HEAD, MET, UNMET, probability
 from tieflow.strength.profiles import Profiles
 from tieflow.strength.weights import FEATURES
-from tieflow_state.arrays import EARLIEST, LATEST, Array
-from tieflow_state.compiler import kernel
+from tieflow_state.arrays import EARLIEST, LATEST, Array, find
+from tieflow_state.compiler import kernel, per_row
 from tieflow_state.durations import DAY_MS, HOUR_MS
 
 PRIVATE, QUIET, CLOSE, DEVOTION, LASTING, HURRY, HAUNTS, SHARED, RANGE, REPEAT = range(10)
@@ -59,7 +59,7 @@ def measure(
     return matrix
 
 
-@kernel
+@per_row
 def _own_evidence(haunts: Haunts, extent: Extent, a: int, b: int, row: Array) -> int:
     """Returns at how many places the two met."""
     offsets, places = haunts.offsets, haunts.places
@@ -67,15 +67,11 @@ def _own_evidence(haunts: Haunts, extent: Extent, a: int, b: int, row: Array) ->
         a, b = b, a
     private = quiet = close = devotion = hurry = familiarity = 0.0
     shared = met = 0
-    earliest_ms, latest_ms, at, stop = LATEST, EARLIEST, offsets[b], offsets[b + 1]
+    earliest_ms, latest_ms, theirs = LATEST, EARLIEST, places[offsets[b] : offsets[b + 1]]
+    # Only the shorter list is walked, so that someone who has been everywhere costs their partners little.
     for own in range(offsets[a], offsets[a + 1]):
-        # In growing steps, so that someone who has been everywhere costs their partners little.
-        while at < stop and places[at] < places[own]:
-            step = 1
-            while at + 2 * step < stop and places[at + 2 * step] < places[own]:
-                step *= 2
-            at += step
-        if at == stop or places[at] != places[own]:
+        at = offsets[b] + find(theirs, places[own])
+        if at < offsets[b]:
             continue
         one, two, site = haunts.records[own], haunts.records[at], haunts.sites[places[own]]
         visits_a, visits_b = one.stop - one.start + one.untold, two.stop - two.start + two.untold
@@ -115,7 +111,7 @@ def _own_evidence(haunts: Haunts, extent: Extent, a: int, b: int, row: Array) ->
     return met
 
 
-@kernel
+@per_row
 def _meetings(
     times: Array, a: int, a_stop: int, b: int, b_stop: int, window_ms: int, timed: bool
 ) -> tuple[int, float, int, int]:
@@ -136,7 +132,7 @@ def _meetings(
     return count, closeness, earliest_ms, latest_ms
 
 
-@kernel
+@per_row
 def _both(a: float, b: float, otherwise: float) -> tuple[float, float]:
     """A haunt that is newer than the profiles borrows the other's value."""
     if math.isnan(a):
@@ -144,7 +140,7 @@ def _both(a: float, b: float, otherwise: float) -> tuple[float, float]:
     return np.float64(a), np.float64(a if math.isnan(b) else b)
 
 
-@kernel
+@per_row
 def _graph_evidence(profiles: Profiles, a: int, b: int, own: float, row: Array) -> None:
     """`own` is what the pair's tie would weigh now, whatever the profiles say."""
     offsets, heads, links = profiles.link_offsets, profiles.heads, profiles.links
@@ -168,7 +164,7 @@ def _graph_evidence(profiles: Profiles, a: int, b: int, own: float, row: Array) 
     row[RIVALS], row[SOCIABLE] = rivals, math.log(max(lesser_best, own) + 0.003)
 
 
-@kernel
+@per_row
 def _overlap(links: Array, a: int, a_stop: int, b: int, b_stop: int) -> tuple[float, float]:
     """The sum and the greatest of the products of weights, over users in both runs of links."""
     total = most = 0.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from tieflow.strength.weights import FEATURES, HEADS, Weights
 from tieflow_state.arrays import Array
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import kernel, per_row
 
 HEAD = len(FEATURES)
 """The last column of a feature matrix says which head judges the pair."""
@@ -64,7 +64,7 @@ def reasons(weights: Weights, row: Array) -> list[Reason]:
     ]
 
 
-@kernel
+@per_row
 def _effect(head: Array, row: Array, feature: int) -> float:
     """In log-odds. An unknown feature has none."""
     if math.isnan(row[feature]):
@@ -73,7 +73,7 @@ def _effect(head: Array, row: Array, feature: int) -> float:
     return float(head[feature, 0] * (value - head[feature, 1]))
 
 
-@kernel
+@per_row
 def probability(head: Array, row: Array) -> float:
     log_odds = head[HEAD, 0]
     for feature in range(HEAD):

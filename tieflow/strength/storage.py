@@ -150,4 +150,4 @@ def count_checkins(shards: list[Shard]) -> int:
 
 def basis_of(view: View) -> int:
     epochs = sum(shard.guard.epoch for shard in view.shards)
-    return (view.manifest.store_id + epochs + zlib.crc32(shipped().packed)) % (1 << 63)
+    return (view.manifest.store_id + epochs + zlib.crc32(shipped().packed.data)) % (1 << 63)
