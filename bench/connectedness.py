@@ -8,9 +8,9 @@ import time
 
 import numpy as np
 import pyarrow as pa
-from harness import ROOT, SHARED, header, row, workload
 
 import tieflow
+from harness import ROOT, SHARED, header, row, workload
 from links.canteen import DAY, MIDNIGHT, Canteen
 from servers.redis import RedisServer
 from tieflow.friends import friend_graph
@@ -67,7 +67,8 @@ def planted():
             [np.mean([canteen_errors(sensor, seed) for seed in range(SEEDS)], axis=0) for sensor in sensors]
         )
         for sensor, (ours, counts) in zip(sensors, curves[name], strict=True):
-            figures = f"ties {ours[0]:.3f} against {counts[0]:.3f}; connectedness {ours[1]:.4f} against {counts[1]:.4f}"
+            figures = f"ties {ours[0]:.3f} against {counts[0]:.3f}; "
+            figures += f"connectedness {ours[1]:.3f} against {counts[1]:.3f}"
             row(f"canteen, {name} {sensor[name]}: RMS error", figures, ours[0] / counts[0], at_most=1)
     return curves
 

@@ -8,10 +8,10 @@ import time
 
 import networkx as nx
 import numpy as np
-from harness import ROOT, SHARED, TIEFLOW, header, latencies, median_run, quantile, row, timed
 
 import tieflow
 import tieflow.friends
+from harness import ROOT, SHARED, TIEFLOW, header, latencies, median_run, quantile, row, timed
 from servers.redis import RedisServer
 from tieflow.studies.recommend import METHODS, Links, evaluate
 from tieflow.studies.recommend.affinity import Affinity

@@ -59,8 +59,8 @@ class Canteen:
         )
 
     def labels(self, people=None):
-        """The ties among the first so many people."""
-        pairs = combinations(range(people or len(self.ids)), 2)
+        """The ties among so many people, drawn at random."""
+        pairs = combinations(sorted(np.random.default_rng(0).permutation(len(self.ids))[:people]), 2)
         return [(self.ids[a], self.ids[b], float(self.ties[a, b])) for a, b in pairs]
 
     def connectedness(self, minute):

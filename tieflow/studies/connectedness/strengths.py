@@ -25,15 +25,15 @@ from tieflow_state.timeline import TIME, USER
 if TYPE_CHECKING:
     from tieflow.client import Client
 
-MOST_PAIRS_ONE_BY_ONE = 100
-"""`pair` never reads a busy place in full, which is the quicker way while pairs are few."""
+MOST_PAIRS_ASKED_PLAINLY = 1000
+"""`pairs` never reads a busy place in full, which is the quicker way while pairs are few."""
 
 _tables: "WeakKeyDictionary[Client, Table]" = WeakKeyDictionary()
 
 
 def strengths(client: "Client", request: Request, ids: list[str], first: Array, second: Array) -> Array:
     """As `pair` gives it, for positions in `ids`."""
-    if len(first) <= MOST_PAIRS_ONE_BY_ONE:
+    if len(first) <= MOST_PAIRS_ASKED_PLAINLY:
         named = [(ids[a], ids[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)]
         pairs = client.pairs(named, strength=True, **request.options)
         return np.array([pair.strength if isinstance(pair, Pair) else np.nan for pair in pairs], np.float64)
