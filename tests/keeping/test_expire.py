@@ -6,9 +6,12 @@ from itertools import count
 import pytest
 
 import tieflow
+from events.listener import BOTH, Listener, emitting
 from keeping.traces import assert_holds_only, before_each_commit, contents, is_killed, traces, write
+from reference import Reference
 from support import MINUTE, START, batch, random_checkins
 from tieflow_state.shard import INDEX
+from tieflow_stream.events import Relay
 
 pytestmark = pytest.mark.usefixtures("tiny_layout")
 
@@ -51,6 +54,16 @@ def test_expiring_everything_leaves_only_the_stores_own_keys(open_store):
     left = {key.rpartition(b"}:")[2].decode() for key in contents(client)}
     counters = {"checkins", "places", "users", "peak_squares"}
     assert left - counters == {"manifest", "guard", "last", "policy", "strength", "document:scheme"}
+
+
+def test_waiting_events_are_those_of_the_later_checkins(open_store):
+    client, checkins = open_store(), LONG_GONE + random_checkins(6, 60, users=4, places=3)
+    with emitting(client) as writer:
+        writer.write(batch(checkins))
+    tieflow.expire(client, FLOOR)
+    assert not traces(client, START.to_bytes(8, "little"))
+    Relay(client.store, BOTH).drain(listener := Listener())
+    listener.assert_adds_up_to(Reference(recent(checkins)))
 
 
 def test_a_time_in_the_future_is_refused(open_store):

@@ -10,10 +10,11 @@ import pytest
 import tieflow
 from keeping.traces import contents, traces, write
 from reference import Reference
-from servers.redis import RedisCluster
+from servers.redis import RedisCluster, RedisServer
 from servers.support import wait_for
 from support import MINUTE, START, close, random_checkins, tieflow_command
 from tieflow.publishing.board import RANKINGS, Board
+from tieflow.publishing.rounds import keep_publishing
 
 CHECKINS = random_checkins(1, 120, users=7, places=5)
 
@@ -45,7 +46,7 @@ def published_keys(client):
     return {key.decode().partition("{scores}:")[2] for key in contents(client)} - {"", "fence"}
 
 
-@pytest.mark.parametrize("by", RANKINGS)
+@pytest.mark.parametrize("by", ["ebm", "leaders", "followers"])
 def test_lists_and_pairs_have_the_reference_scores(client, by):
     write(client, CHECKINS)
     reference, done = Reference(CHECKINS), tieflow.publish(client, by, k=3)
@@ -66,6 +67,25 @@ def test_lists_and_pairs_have_the_reference_scores(client, by):
     assert ask(client, "ZSCORE", f"computed_at:{by}", "u0") == stamp
     assert published_keys(client) == keys
     assert done.lists + done.pairs + 1 == len(keys)
+
+
+def test_strength_is_what_top_gives(client):
+    write(client, CHECKINS)
+    tieflow.publish(client, "strength", k=3)
+    for user in ("u0", "u3"):
+        expected = {each.user: each.score for each in client.top(user, "strength", 3)}
+        assert top(client, "strength", user) == close(expected)
+
+
+def test_a_round_that_a_rollback_lost_is_run_again():
+    with RedisServer() as server, tieflow.open(server.url) as client:
+        write(client, CHECKINS)
+        server.snapshot()
+        rounds = keep_publishing(client, 0.01, ["ebm"], 3, {})
+        first = next(rounds)
+        server.roll_back()
+        assert next(rounds).pairs == first.pairs
+        assert len(top(client, "ebm", "u0")) == 3
 
 
 def test_pairs_that_fall_out_are_dropped(client):

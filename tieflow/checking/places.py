@@ -17,6 +17,8 @@ from tieflow_state.shard import PLACES, Moved, Shard
 from tieflow_state.timeline import TIME, USER, peaks_of
 from tieflow_stream.agents import tallies
 
+# A busy place may be sealed anew during every reading of its buckets. Its check-ins can still be read.
+_THOROUGH_TRIES = 5
 _NONE = np.empty(0, np.int64)
 _COUNTERS = {"checkins": "checkins", "visitors": "visitors", "log_sum": "entropy counter", "peak": "peak"}
 
@@ -65,24 +67,22 @@ def examine(shard: Shard, records: Records, manifest: Manifest, policy: Policy) 
     return [_settled(shard, some, manifest, policy) for some in portions(Places.of(records))]
 
 
-def _settled(shard: Shard, places: Places, manifest: Manifest, policy: Policy) -> Findings:
+def _settled(shard: Shard, places: Places, manifest: Manifest, policy: Policy, tries: int = 1) -> Findings:
     """An archive that does not match its head was either just written to, or is damaged."""
     try:
-        return _compare(Archive(shard, places), manifest, policy)
+        return _compare(Archive(shard, places), manifest, policy, is_thorough=tries <= _THOROUGH_TRIES)
     except Moved:
         now = Places.of(shard.fetch(PLACES, places.digests).records)
     if len(places) > 1:
-        halves = np.array_split(now.versions.nonzero()[0], 2)
-        return Findings.chain(
-            [_settled(shard, now.take(half), manifest, policy) for half in halves if len(half)]
-        )
+        halves = [now.take(half) for half in np.array_split(now.versions.nonzero()[0], 2) if len(half)]
+        return Findings.chain([_settled(shard, half, manifest, policy) for half in halves])
     if now.versions[0] != places.versions[0]:
-        return _settled(shard, now, manifest, policy) if now.versions[0] else Findings()
+        return _settled(shard, now, manifest, policy, tries + 1) if now.versions[0] else Findings()
     unreadable = Difference(_names(places, [0])[0], "unreadable check-ins", int(places.heads["sealed"][0]), 0)
     return Findings([unreadable], {name: int(tally[0]) for name, tally in tallies(places.heads).items()})
 
 
-def _compare(archive: Archive, manifest: Manifest, policy: Policy) -> Findings:
+def _compare(archive: Archive, manifest: Manifest, policy: Policy, is_thorough: bool) -> Findings:
     places, limits, rows = archive.places, manifest.parameters.limits, archive.all_rows()
     users, times, owners = rows.values[:, USER].copy(), rows.values[:, TIME], rows.owners
     heads, numbers = places.heads.copy(), np.empty(len(users), np.int32)
@@ -98,7 +98,7 @@ def _compare(archive: Archive, manifest: Manifest, policy: Policy) -> Findings:
         "check-ins still to erase": np.bincount(owners[~policy.admits(users, times)], minlength=len(places)),
         "ids under a wrong digest": (digest(manifest.key, places.ids) != places.digests).astype(np.int64),
     }
-    for place in sealed.tolist():
+    for place in sealed.tolist() if is_thorough else ():
         for what, count in archive_flaws(Archive(archive.shard, places.take(np.array([place]))), limits):
             flaws.setdefault(what, np.zeros(len(places), np.int64))[place] = count
     compared = {what: (places.heads[name], heads[name]) for name, what in _COUNTERS.items()}

@@ -17,7 +17,7 @@ def publish(
     store: StoreFlags,
     query: QueryFlags,
     by: Annotated[
-        list[str] | None, Option(help="ebm, leaders or followers. Repeatable.", metavar="ebm")
+        list[str] | None, Option(help="ebm, strength, leaders or followers. Repeatable.", metavar="ebm")
     ] = None,
     k: Annotated[int, Option("-k", help="The length of each list; 0 removes the lists.")] = 10,
     every: Annotated[str | None, Option(help="Keep running, with a round this often.", metavar="30s")] = None,

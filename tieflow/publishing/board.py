@@ -17,7 +17,7 @@ from tieflow_state.store import Store
 if TYPE_CHECKING:
     from tieflow_state.backends.redis import RedisBackend
 
-Ranking = Literal["ebm", "leaders", "followers"]
+Ranking = Literal["ebm", "strength", "leaders", "followers"]
 RANKINGS: tuple[Ranking, ...] = get_args(Ranking)
 
 USERS_PER_SCRIPT = 250
@@ -48,6 +48,10 @@ class Board:
         stamps = f"{self.prefix}computed_at:{by}"
         found = self._command("ZRANGEBYSCORE", stamps, 0, stamp_ms - 1, "LIMIT", 0, USERS_PER_SCRIPT)
         return [user.decode() for user in found]
+
+    def count_since(self, by: Ranking, stamp_ms: int) -> int:
+        """How many lists are from a time or later."""
+        return int(self._command("ZCOUNT", f"{self.prefix}computed_at:{by}", stamp_ms, "+inf"))
 
     def withdraw(self, ids: list[str]) -> None:
         if not self._command("EXISTS", self._fence):

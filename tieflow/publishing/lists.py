@@ -1,18 +1,21 @@
 """Every user's top k at once, and the scripts' worth of them that Redis takes at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from tieflow import strength
 from tieflow.models import place_weights
 from tieflow.publishing.board import Ranking
 from tieflow.query import Query
 from tieflow_state.arrays import EARLIEST, Array, Ragged, grouped, runs
 from tieflow_state.columns import to_arrow
+from tieflow_state.errors import BadInput
 from tieflow_state.history import History
 from tieflow_state.network import Network
 from tieflow_state.ranking import best_per_user
@@ -33,12 +36,15 @@ class Lists:
 
     @classmethod
     def of(cls, history: History, by: Ranking, k: int, query: Query) -> "Lists":
-        if by == "ebm":
+        if by in ("ebm", "strength"):
+            score = _strength(history, query) if by == "strength" else partial(ebm, scoring=query.scoring)
             network = Network(history, place_weights(history, query.model.semantics))
             chunks = network.ties(query.scoring, both_ways=True)
-            best = np.concatenate([_best(ties, ebm(ties, query.scoring), k) for ties in chunks])
-            names = "cooccurrences", "places", "diversity", "weighted_frequency"
-            fields = {"ebm": ebm(best, query.scoring)} | {name: best[name] for name in names}
+            best = np.concatenate([_best(ties, score(ties), k) for ties in chunks])
+            fields: dict[str, Array] = {by: score(best), "ebm": ebm(best, query.scoring)}
+            fields |= {
+                name: best[name] for name in ("cooccurrences", "places", "diversity", "weighted_frequency")
+            }
         else:
             chunks = Network(history).influences(query.scoring)
             if by == "followers":
@@ -69,6 +75,14 @@ class Lists:
                     for values in self.fields.values()
                 ],
             }
+
+
+def _strength(history: History, query: Query) -> Callable[[Array], Array]:
+    weights = query.strength_weights
+    if objection := weights.objection(history.parameters.window_ms):
+        raise BadInput(objection)
+    survey = strength.Survey.of(history)
+    return lambda ties: survey.strengths(weights, ties["user"], ties["other"])
 
 
 def _best(pairs: Array, scores: Array, k: int) -> Array:

@@ -16,6 +16,7 @@ from tieflow.query import Query, QueryOptions, moment
 from tieflow_state.errors import BadInput, EmptyStore, RolledBack, StoreUnavailable
 from tieflow_state.history import History
 from tieflow_state.policy import Policy
+from tieflow_stream.times import time_ms
 
 if TYPE_CHECKING:
     from tieflow.client import Client
@@ -39,12 +40,7 @@ def publish(
     client: "Client", by: Ranking | Sequence[Ranking] = "ebm", k: int = 10, **options: Unpack[QueryOptions]
 ) -> Published:
     """Store each user's top k, and the scores of each pair in it, in the store's own Redis."""
-    rankings: Sequence[Ranking] = [by] if isinstance(by, str) else list(dict.fromkeys(by))
-    if unknown := set(rankings).difference(RANKINGS):
-        raise BadInput(f"cannot publish {min(unknown)!r}; choose from {', '.join(RANKINGS)}")
-    if not 0 <= k <= MAX_K:
-        raise BadInput(f"k must be between 0 and {MAX_K}, not {k}")
-    board = Board(client.store)
+    rankings, board = _checked(by, k), Board(client.store)
     while True:
         client.store.view()
         try:
@@ -57,19 +53,32 @@ def keep_publishing(
     client: "Client", every_s: float, by: Sequence[Ranking], k: int, options: QueryOptions
 ) -> Iterator[Published]:
     """A round whenever the store or its model has changed, at most one per `every_s`. Outlasts outages."""
-    published_from: object = None
-    Board(client.store)
+    rankings, board = _checked(by, k), Board(client.store)
+    done, done_from = None, None
     while True:
         due = time.monotonic() + every_s
         try:
             sources = [shard.last_commit for shard in client.store.view().shards], client.query(options)
-            if sources != published_from:
-                yield publish(client, by, k, **options)
-                published_from = sources
+            if not (done and sources == done_from and _is_intact(board, rankings, done)):
+                done, done_from = publish(client, rankings, k, **options), sources
+                yield done
         except (EmptyStore, RolledBack, StoreUnavailable) as error:
             logging.getLogger("tieflow").warning(f"{error}; trying again")
-            published_from = None
         time.sleep(max(0, due - time.monotonic()))
+
+
+def _checked(by: Ranking | Sequence[Ranking], k: int) -> list[Ranking]:
+    rankings = [by] if isinstance(by, str) else list(dict.fromkeys(by))
+    if unknown := set(rankings).difference(RANKINGS):
+        raise BadInput(f"cannot publish {min(unknown)!r}; choose from {', '.join(RANKINGS)}")
+    if not 0 <= k <= MAX_K:
+        raise BadInput(f"k must be between 0 and {MAX_K}, not {k}")
+    return rankings
+
+
+def _is_intact(board: Board, rankings: Sequence[Ranking], done: Published) -> bool:
+    """A rollback can lose a round and no check-in."""
+    return sum(board.count_since(by, time_ms(done.computed_at)) for by in rankings) >= done.lists
 
 
 def _round(client: "Client", board: Board, rankings: Sequence[Ranking], k: int, query: Query) -> Published:
