@@ -1,5 +1,7 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -91,6 +93,25 @@ def test_a_ranking_of_the_whole_store_follows_every_write(open_store, serve):
     assert len(http.get("top").json()) == 1
     client.ingest([("cai", "cafe", START)])
     assert len(http.get("top").json()) == 3
+
+
+def test_status_asks_kafka_only_when_told_to(city, serve):
+    http = serve(city.client, lags=lambda: [{"partition": 0, "lag": 3}, {"partition": 1, "lag": 4}])
+    assert "lag" not in http.get("status").json()
+    assert http.get("status?kafka=true").json()["lag"] == 7
+    assert failure(city.get("status?kafka=true")) == (400, "bad_input")
+
+
+def test_a_long_ranking_holds_up_no_pair(city, serve, monkeypatch):
+    began, may_end = Event(), Event()
+    monkeypatch.setattr(tieflow.Client, "top", lambda *_, **__: began.set() or may_end.wait())
+    http = serve(city.client)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(http.get, "top")
+        began.wait()
+        answers = [http.get("pair?a=ada1&b=ben1").status_code for _ in range(3)]
+        may_end.set()
+    assert answers == [200] * 3
 
 
 def test_the_server_outlives_its_redis(serve):

@@ -73,8 +73,10 @@ class _Watch:
         self._counts.append((now := time.monotonic(), checkins))
         then, before = self._counts[0]
         rate = max(0, checkins - before) / (now - then) if now > then else None
-        when = (None, None) if latest is None else (moment(latest), max(0, time.time() - latest / 1000))
-        return Pulse(checkins, rate, *when, self.partitions, self.kafka_error)
+        if latest is None:
+            return Pulse(checkins, rate, None, None, self.partitions, self.kafka_error)
+        behind_s = max(0, time.time() - latest / 1000)
+        return Pulse(checkins, rate, moment(latest), behind_s, self.partitions, self.kafka_error)
 
 
 class Broadcast:

@@ -1,5 +1,6 @@
-"""Three queues, so that long work neither fills memory nor holds up the quick questions."""
+"""Where a question is worked on, so that long work neither fills memory nor holds up the quick questions."""
 
+import time
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -14,23 +15,33 @@ from tieflow.server.requests import Asked, Cost
 Question = Callable[..., object]
 """A function of the library, which takes a client and then a request's fields."""
 
+_WORTH_A_THREAD_S = 0.005
+
 
 class Queues:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._limiters = {
-            Cost.QUICK: None,
-            Cost.SOMETIMES_LONG: CapacityLimiter(8),
-            Cost.WHOLE_STORE: CapacityLimiter(1),
-        }
+        self._limiters = {Cost.SOMETIMES_LONG: CapacityLimiter(8), Cost.WHOLE_STORE: CapacityLimiter(1)}
         self._remembered = lru_cache(32)(self._ask)
+        self._last_was_instant = False
 
     async def answer(self, question: Question, asked: Asked) -> Answer:
-        ask = self._ask_once_per_state if asked.cost is Cost.WHOLE_STORE else self._ask
-        return Answer(await to_thread.run_sync(ask, question, asked, limiter=self._limiters[asked.cost]))
+        cost = asked.cost
+        # Handing over to a thread and back costs as much as a pair, unless the store has become slow.
+        if cost is Cost.INSTANT and self._last_was_instant:
+            return Answer(self._ask_timed(question, asked))
+        ask = {Cost.INSTANT: self._ask_timed, Cost.WHOLE_STORE: self._ask_once_per_state}.get(cost, self._ask)
+        return Answer(await to_thread.run_sync(ask, question, asked, limiter=self._limiters.get(cost)))
 
     def _ask(self, question: Question, asked: Asked, *_as_of: Any) -> object:
         return question(self._client, **asked.model_dump(exclude_none=True))
+
+    def _ask_timed(self, question: Question, asked: Asked) -> object:
+        began = time.monotonic()
+        try:
+            return self._ask(question, asked)
+        finally:
+            self._last_was_instant = time.monotonic() - began < _WORTH_A_THREAD_S
 
     def _ask_once_per_state(self, question: Question, asked: Asked) -> object:
         model = self._client.models.chosen(getattr(asked, "model", None))

@@ -29,6 +29,7 @@ def _optional(description: str, **limits: Any) -> Any:
 
 
 class Cost(Enum):
+    INSTANT = auto()
     QUICK = auto()
     SOMETIMES_LONG = auto()
     WHOLE_STORE = auto()
@@ -82,6 +83,11 @@ class OnePair(ScoredPairs):
     b: User
     explain: bool = Field(False, description="Add what each place contributed.")
 
+    @property
+    def cost(self) -> Cost:
+        is_plain = not (self.since or self.until or self.geoso or self.explain or self.strength is True)
+        return Cost.INSTANT if is_plain else super().cost
+
 
 class ManyPairs(ScoredPairs):
     pairs: tuple[tuple[Text | StrictInt, Text | StrictInt], ...] = Field(
@@ -134,6 +140,10 @@ class Recommending(Asked):
     @property
     def cost(self) -> Cost:
         return Cost.SOMETIMES_LONG
+
+
+class WithLag(Asked):
+    kafka: bool = Field(False, description="Ask the brokers, and add `lag` and `partitions`.")
 
 
 class Searching(Asked):

@@ -18,7 +18,7 @@ from tieflow.studies.connectedness import Connectedness, Ranking
 from tieflow.studies.connectedness import connectedness as connectedness_of
 from tieflow.studies.recommend import Recommendations
 from tieflow.studies.recommend import recommend as recommend_to
-from tieflow_state.errors import TieflowError
+from tieflow_state.errors import BadInput, TieflowError
 
 GRAPH_MAX_AGE = "5m"
 
@@ -66,12 +66,11 @@ def score_routes(client: Client, lags: Lags) -> APIRouter:
         return await queues.answer(partial(recommend_to, max_age=GRAPH_MAX_AGE), asked)
 
     @router.get("/status", response_model=Status)
-    def status() -> Answer:
-        """What the store holds, and the parameters it was created with.
-
-        A server that was given `--kafka` adds `lag` and `partitions`.
-        """
-        held, partitions = vars(client.status()), lags()
+    def status(asked: Annotated[requests.WithLag, Query()]) -> Answer:
+        """What the store holds, and the parameters it was created with."""
+        held, partitions = vars(client.status()), lags() if asked.kafka else []
+        if asked.kafka and not partitions:
+            raise BadInput("this server was started without --kafka")
         behind = {"lag": sum(partition["lag"] for partition in partitions), "partitions": partitions}
         return Answer(held | behind if partitions else held)
 

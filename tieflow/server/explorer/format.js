@@ -7,14 +7,19 @@ const UNITS = { day: 86_400, hour: 3600, minute: 60, second: 1 };
 
 export const count = (number) => whole.format(number);
 
-export const compact = (number) => (number >= 1000 && number < 100_000 ? count(number) : brief.format(number || 0));
+export const compact = (number) =>
+  number >= 1000 && number < 100_000 ? count(number) : brief.format(number || 0);
 
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 
 export function score(number) {
   if (number == null) return "–";
   if (number === 0 || Math.abs(number) >= 1000) return count(number);
-  return Math.abs(number) < 0.001 ? "<0.001" : Math.abs(number) < 0.1 ? number.toFixed(3) : significant.format(number);
+  return Math.abs(number) < 0.001
+    ? "<0.001"
+    : Math.abs(number) < 0.1
+      ? number.toFixed(3)
+      : significant.format(number);
 }
 
 export function percent(share) {

@@ -14,7 +14,14 @@ import { userPage } from "./pages/user.js";
 import { searchBox } from "./search.js";
 
 const PAGES = new Map(
-  Object.entries({ "": overviewPage, user: userPage, pair: pairPage, place: placePage, live: livePage, api: referencePage }),
+  Object.entries({
+    "": overviewPage,
+    user: userPage,
+    pair: pairPage,
+    place: placePage,
+    live: livePage,
+    api: referencePage,
+  }),
 );
 const root = document.documentElement;
 const main = document.querySelector("main");
@@ -35,7 +42,8 @@ async function show() {
   document.title = `${title.textContent} · tieflow`;
   if (document.title !== before) scrollTo(0, 0);
   if (!document.activeElement.matches("input")) title.focus({ preventScroll: true });
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === address(page) ? "page" : null;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.hash === address(page) ? "page" : null;
   hideTip();
   delete root.dataset.loading;
 }

@@ -37,7 +37,12 @@ export function searchBox(prompt, userTarget, withPlaces) {
     const item = (option, at) =>
       html(
         "li",
-        { id: `${id}-${at}`, role: "option", "aria-selected": `${at === active}`, onclick: () => open(option) },
+        {
+          id: `${id}-${at}`,
+          role: "option",
+          "aria-selected": `${at === active}`,
+          onclick: () => open(option),
+        },
         named(option.title),
         html("small.muted", option.remark),
       );

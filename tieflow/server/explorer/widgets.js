@@ -50,7 +50,10 @@ export function ranking(rows, { format, tone, empty, most = Math.max(...rows.map
 }
 
 export const legend = (...entries) =>
-  html("ul.legend", entries.map(([mark, text]) => html("li", html(`i.${mark}`), html("span", text))));
+  html(
+    "ul.legend",
+    entries.map(([mark, text]) => html("li", html(`i.${mark}`), html("span", text))),
+  );
 
 /** Links that set one parameter of the address. */
 export const choice = (name, chosen, titles) =>

@@ -4,8 +4,17 @@ import { html, put, svg } from "../dom.js";
 import { timeFormat } from "../format.js";
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
-const STEPS = [SECOND, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR]
-  .concat([1, 2, 7, 14].map((days) => days * DAY));
+const STEPS = [
+  SECOND,
+  5 * SECOND,
+  15 * SECOND,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  HOUR,
+  3 * HOUR,
+  6 * HOUR,
+].concat([1, 2, 7, 14].map((days) => days * DAY));
 const TICK_PX = 84;
 const asSecond = timeFormat({ timeStyle: "medium" });
 const asMinute = timeFormat({ timeStyle: "short" });
@@ -21,7 +30,8 @@ export function chart(label, height, draw) {
   return box;
 }
 
-export const linear = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
+export const linear = (low, high, from, to) => (value) =>
+  from + ((value - low) / (high - low || 1)) * (to - from);
 
 export const extent = (values) => [Math.min(...values), Math.max(...values)];
 
@@ -44,7 +54,8 @@ export function timeTicks(low, high, width) {
     const label = (time) => (time % DAY === 0 ? asDay : step < MINUTE ? asSecond : asMinute)(time);
     return multiples(step, low, high).map((time) => [time, label(time)]);
   }
-  const months = [1, 2, 3, 6].find((each) => each * 30 * DAY >= least) ?? 12 * round(Math.max(1, least / 365 / DAY));
+  const months =
+    [1, 2, 3, 6].find((each) => each * 30 * DAY >= least) ?? 12 * round(Math.max(1, least / 365 / DAY));
   const monthOf = (time) => 12 * (new Date(time).getUTCFullYear() - 1970) + new Date(time).getUTCMonth();
   const starts = multiples(months, monthOf(low - 1) + 1, monthOf(high)).map((month) => Date.UTC(1970, month));
   return starts.map((time) => [time, asMonth(time)]);

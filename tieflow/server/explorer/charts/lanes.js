@@ -12,7 +12,9 @@ const MARGIN = 8;
 const scale = ([from, to], width) => linear(from, to, MARGIN, width - MARGIN);
 
 export const timeAxis = (range) =>
-  chart("Time, in UTC", 18, (width) => tickLabels(timeTicks(...range, width), scale(range, width), 12, width));
+  chart("Time, in UTC", 18, (width) =>
+    tickLabels(timeTicks(...range, width), scale(range, width), 12, width),
+  );
 
 function doubletShape(doublet, pair, part, x, halfLife) {
   const [lead, follow] = doublet.leader === pair.a ? "ab" : "ba";
@@ -38,12 +40,19 @@ export function lanesChart(pair, part, timeline, range, halfLife) {
     const x = scale(range, width);
     const meetingsOnTop = timeline.doublets.toSorted((one, other) => one.cooccurrence - other.cooccurrence);
     return [
-      timeTicks(...range, width).map(([time]) => svg("line.rule.faint", { x1: x(time), x2: x(time), y2: HEIGHT })),
+      timeTicks(...range, width).map(([time]) =>
+        svg("line.rule.faint", { x1: x(time), x2: x(time), y2: HEIGHT }),
+      ),
       Object.values(LANES).map((y) => svg("line.rule", { x2: width, y1: y, y2: y })),
       meetingsOnTop.map((doublet) => doubletShape(doublet, pair, part, x, halfLife)),
       Object.entries(LANES).map(([who, cy]) =>
         timeline[who].map((time) =>
-          svg(`circle.checkin.${who}`, { cx: x(Date.parse(time)), cy, r: 4.5, ...tip(pair[who], moment(time)) }),
+          svg(`circle.checkin.${who}`, {
+            cx: x(Date.parse(time)),
+            cy,
+            r: 4.5,
+            ...tip(pair[who], moment(time)),
+          }),
         ),
       ),
     ];

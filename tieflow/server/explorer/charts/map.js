@@ -23,21 +23,32 @@ function graticule(view) {
   return [
     multiples(step, west, east).map((lon) => [
       svg("line.rule", { x1: view.x(lon), x2: view.x(lon), y2: view.height }),
-      svg("text.tick", { x: view.x(lon) + 4, y: view.height - 6 }, degrees(lon, "EW")),
+      view.x(lon) < view.width - 60 &&
+        svg("text.tick", { x: view.x(lon) + 4, y: view.height - 6 }, degrees(lon, "EW")),
     ]),
     multiples(step, south, north).map((lat) => [
       svg("line.rule", { y1: view.y(lat), y2: view.y(lat), x2: view.width }),
-      view.y(lat) < bottom && svg("text.tick", { x: 6, y: view.y(lat) - 4 }, degrees(lat, "NS")),
+      view.y(lat) > 18 &&
+        view.y(lat) < bottom &&
+        svg("text.tick", { x: 6, y: view.y(lat) - 4 }, degrees(lat, "NS")),
     ]),
     svg("path.scale", { d: `M${right},${bottom - 4}v4h${-metres / view.metresPerPixel}v-4` }),
-    svg("text.tick.end", { x: right - 4, y: bottom - 6 }, metres < 1000 ? `${metres} m` : `${count(metres / 1000)} km`),
+    svg(
+      "text.tick.end",
+      { x: right - 4, y: bottom - 6 },
+      metres < 1000 ? `${metres} m` : `${count(metres / 1000)} km`,
+    ),
   ];
 }
 
 const dot = (view, venue, kind, r, remark) =>
   svg(
     `a.spot.${kind}`,
-    { href: placeAddress(venue.place), tabindex: -1, ...tip(placeName(venue), remark, counted(venue.checkins, "check-in")) },
+    {
+      href: placeAddress(venue.place),
+      tabindex: -1,
+      ...tip(placeName(venue), remark, counted(venue.checkins, "check-in")),
+    },
     svg("circle", { cx: view.x(venue.lon), cy: view.y(venue.lat), r }),
   );
 
@@ -47,7 +58,9 @@ function labels(view, marks) {
     const [x, middle] = [view.x(mark.lon), view.y(mark.lat)];
     const isClear = (y) => placed.every((other) => Math.abs(other.x - x) > 110 || Math.abs(other.y - y) > 22);
     const isInside = (y) => x > 40 && x < view.width - 40 && y > 14 && y < view.height - 16;
-    const y = [middle - mark.radius - 5, middle + mark.radius + 13].find((each) => isClear(each) && isInside(each));
+    const y = [middle - mark.radius - 5, middle + mark.radius + 13].find(
+      (each) => isClear(each) && isInside(each),
+    );
     if (y && placed.length < MOST_LABELS) placed.push({ x, y, text: placeName(mark) });
   }
   return placed.map(({ x, y, text }) => svg("text.middle.haloed", { x, y }, shortened(text, 20)));
@@ -56,7 +69,10 @@ function labels(view, marks) {
 /** `marked` places, each with a `weight` and perhaps a `remark`, stand out. The map opens on `shown`. */
 export function mapChart(marked, { height = 380, shown = marked } = {}) {
   const most = Math.max(...marked.map(({ weight }) => weight));
-  const marks = marked.map((mark) => ({ ...mark, radius: 3.5 + 6.5 * Math.sqrt(mark.weight / most || 0) }));
+  const marks = marked.map((mark) => ({
+    ...mark,
+    radius: (marked.length > 40 ? 0.65 : 1) * (3.5 + 6.5 * Math.sqrt(mark.weight / most || 0)),
+  }));
   let [view, others, timer, moves] = [null, [], 0, 0];
 
   const box = chart("Map", height, (width) => {
@@ -67,7 +83,9 @@ export function mapChart(marked, { height = 380, shown = marked } = {}) {
     const busiest = Math.max(...others.map(({ checkins }) => checkins), 1);
     return [
       graticule(view),
-      others.map((venue) => dot(view, venue, "other", 1.8 + 3 * Math.sqrt(venue.checkins / busiest), venue.category)),
+      others.map((venue) =>
+        dot(view, venue, "other", 1.8 + 3 * Math.sqrt(venue.checkins / busiest), venue.category),
+      ),
       marks.map((mark) => dot(view, mark, "a", mark.radius, mark.remark ?? mark.category)),
       labels(view, marks),
     ];
@@ -77,9 +95,12 @@ export function mapChart(marked, { height = 380, shown = marked } = {}) {
     const move = ++moves;
     clearTimeout(timer);
     timer = setTimeout(async () => {
-      const found = box.isConnected && (await getComplete("places", { ...view.edges, k: 900 }).catch(() => null));
+      const found =
+        box.isConnected && (await getComplete("places", { ...view.edges, k: 900 }).catch(() => null));
       if (!found || move !== moves) return;
-      others = found.places.filter((venue) => isLocated(venue) && !marks.some(({ place }) => place === venue.place));
+      others = found.places.filter(
+        (venue) => isLocated(venue) && !marks.some(({ place }) => place === venue.place),
+      );
       box.redraw();
     }, delay);
   }
@@ -104,7 +125,11 @@ export function mapChart(marked, { height = 380, shown = marked } = {}) {
     change(() => view.pan(-movementX, -movementY));
   };
   const button = (sign, title, factor) =>
-    html("button", { type: "button", "aria-label": title, onclick: () => change(() => view.zoom(factor)) }, sign);
+    html(
+      "button",
+      { type: "button", "aria-label": title, onclick: () => change(() => view.zoom(factor)) },
+      sign,
+    );
   box.append(html("div.zoom", button("+", "Zoom in", 2), button("−", "Zoom out", 0.5)));
   return box;
 }

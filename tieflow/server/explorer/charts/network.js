@@ -13,10 +13,13 @@ const ELBOW_PX = 62;
 
 /** Each tie goes next to the one before it that it knows best, so that circles of friends stay together. */
 function aroundTheClock(ties, edges) {
-  const bond = (a, b) => edges.find((edge) => [edge.a, edge.b].every((end) => end === a || end === b))?.weight ?? 0;
+  const bond = (a, b) =>
+    edges.find((edge) => [edge.a, edge.b].every((end) => end === a || end === b))?.weight ?? 0;
   const [ordered, waiting] = [[ties[0]], ties.slice(1)];
   while (waiting.length) {
-    const pulls = waiting.map(({ user }) => Math.max(...ordered.slice(-3).map((each) => bond(each.user, user))));
+    const pulls = waiting.map(({ user }) =>
+      Math.max(...ordered.slice(-3).map((each) => bond(each.user, user))),
+    );
     ordered.push(...waiting.splice(pulls.indexOf(Math.max(...pulls)), 1));
   }
   return ordered;
@@ -51,9 +54,13 @@ function edge(kind, from, to, { weight, text }) {
   const ends = { x1: from.x, y1: from.y, x2: to.x, y2: to.y };
   return svg(
     `a.edge.${kind}`,
-    { href: pairAddress(from.user, to.user), tabindex: -1, ...tip(`${from.user} & ${to.user}`, text, "Click to see why") },
+    {
+      href: pairAddress(from.user, to.user),
+      tabindex: -1,
+      ...tip(`${from.user} & ${to.user}`, text, "Click to see why"),
+    },
     svg("line.grip", ends),
-    svg("line", { ...ends, "stroke-width": 1 + 4 * weight, "stroke-opacity": 0.14 + 0.66 * weight }),
+    svg("line", { ...ends, "stroke-width": 1 + 4 * weight, "stroke-opacity": 0.22 + 0.58 * weight }),
   );
 }
 

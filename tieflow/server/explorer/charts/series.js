@@ -10,7 +10,13 @@ const [LEFT, TOP, BOTTOM] = [46, 10, 24];
 const SHAPES = {
   columns: (points, x, y, wide) =>
     points.map(({ time, value }) =>
-      svg("rect.column", { x: x(time) - 0.4 * wide, width: 0.8 * wide, y: y(value), height: y(0) - y(value), rx: 1.5 }),
+      svg("rect.column", {
+        x: x(time) - 0.4 * wide,
+        width: 0.8 * wide,
+        y: y(value),
+        height: y(0) - y(value),
+        rx: 1.5,
+      }),
     ),
   line(points, x, y, _, floor) {
     const path = points.map(({ time, value }) => `${x(time)},${y(value)}`).join("L");
@@ -24,7 +30,8 @@ const SHAPES = {
   dots: (points, x, y) =>
     points.map(({ time, value, error, radius }) => [
       svg("line.stem", { x1: x(time), x2: x(time), y1: y(0), y2: y(value) }),
-      error > 0 && svg("path.error", { d: `M${x(time)},${y(Math.max(0, value - error))}V${y(value + error)}` }),
+      error > 0 &&
+        svg("path.error", { d: `M${x(time)},${y(Math.max(0, value - error))}V${y(value + error)}` }),
       svg("circle.dot", { cx: x(time), cy: y(value), r: radius }),
     ]),
 };
@@ -51,7 +58,14 @@ export function seriesChart({ label, shape, tone, height = 170, least = 1, float
       points.length > 0 && svg(`g.${tone}`, SHAPES[shape](points, x, y, wide, floor)),
       points.map(
         ({ time, lines }) =>
-          lines && svg("rect.hover", { x: x(time) - wide / 2, width: wide, y: TOP, height: y(floor) - TOP, ...tip(...lines) }),
+          lines &&
+          svg("rect.hover", {
+            x: x(time) - wide / 2,
+            width: wide,
+            y: TOP,
+            height: y(floor) - TOP,
+            ...tip(...lines),
+          }),
       ),
     ];
   });

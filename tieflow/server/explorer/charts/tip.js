@@ -7,7 +7,11 @@ const box = document.querySelector("#tip");
 export const hideTip = () => (box.hidden = true);
 
 function showAt(x, y, [title, ...lines]) {
-  put(box, html("strong", title), lines.map((line) => line && html("div", line))).hidden = false;
+  put(
+    box,
+    html("strong", title),
+    lines.map((line) => line && html("div", line)),
+  ).hidden = false;
   box.style.left = `${Math.max(4, Math.min(x + 14, innerWidth - box.offsetWidth - 20))}px`;
   box.style.top = `${y + 16 + box.offsetHeight > innerHeight ? y - box.offsetHeight - 8 : y + 16}px`;
 }

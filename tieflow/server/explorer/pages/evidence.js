@@ -41,7 +41,11 @@ function table(pair, parts, timelines, halfLife) {
       ),
       lanesChart(pair, part, timeline, range, halfLife),
       share(part.weighted_frequency, pair.weighted_frequency, "meet"),
-      html("div", share(part.followship_ab, pair.followship_ab, "a"), share(part.followship_ba, pair.followship_ba, "b")),
+      html(
+        "div",
+        share(part.followship_ab, pair.followship_ab, "a"),
+        share(part.followship_ba, pair.followship_ba, "b"),
+      ),
     );
   };
   const titles = [
@@ -50,7 +54,7 @@ function table(pair, parts, timelines, halfLife) {
     html("div", { title: "The place's share of weighted frequency" }, "Share of tie"),
     html("div", { title: "The place's share of followship, in each direction" }, "Share of influence"),
   ];
-  return html("div.scrolling", html("div.evidence", html("div.row.titles", titles), timelines.map(row)));
+  return html("div.evidence", html("div.row.titles", titles), timelines.map(row));
 }
 
 async function evidence(pair, parts, halfLife) {

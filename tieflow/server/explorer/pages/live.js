@@ -11,7 +11,12 @@ import { titleOf } from "./problem.js";
 
 const SHOWN_MS = 60_000;
 const MOST_MEETINGS = 13;
-const LAG_UNITS = [["days", 86_400], ["hours", 3600], ["minutes", 60], ["seconds", 1]];
+const LAG_UNITS = [
+  ["days", 86_400],
+  ["hours", 3600],
+  ["minutes", 60],
+  ["seconds", 1],
+];
 
 function meetingRow(meeting) {
   const [first, latest] = [meeting.a_time, meeting.b_time].map(Date.parse);
@@ -41,7 +46,8 @@ function meetingFeed() {
 }
 
 const onKafka = (pulse) => pulse?.partitions.length > 0;
-const lagOf = (pulse) => (onKafka(pulse) ? pulse.partitions.reduce((sum, { lag }) => sum + lag, 0) : pulse.behind_s);
+const lagOf = (pulse) =>
+  onKafka(pulse) ? pulse.partitions.reduce((sum, { lag }) => sum + lag, 0) : pulse.behind_s;
 
 function lagUnit(pulses) {
   if (onKafka(pulses.at(-1))) return ["messages", 1];
@@ -57,14 +63,20 @@ function headline(pulse) {
       ? ["Lag", count(lag), "messages not yet stored"]
       : ["Lag", lag == null ? "–" : duration(lag), "from the latest check-in to now"],
     ["Check-ins", pulse ? count(pulse.checkins) : "–", "in the store"],
-    ["Latest check-in", pulse?.latest ? clock(pulse.latest) : "–", pulse?.latest && `${day(pulse.latest)}, UTC`],
+    [
+      "Latest check-in",
+      pulse?.latest ? clock(pulse.latest) : "–",
+      pulse?.latest && `${day(pulse.latest)}, UTC`,
+    ],
   );
 }
 
 function partitions({ partitions: rows, kafka_error: error }) {
   if (error) return card({ title: "Kafka" }, html("p.nothing.failed", error));
   const ranked = rows.map(({ partition, lag }) => ({ label: `Partition ${partition}`, value: lag }));
-  return rows.length > 0 && card({ title: "Lag by partition" }, ranking(ranked, { format: count, tone: "b" }));
+  return (
+    rows.length > 0 && card({ title: "Lag by partition" }, ranking(ranked, { format: count, tone: "b" }))
+  );
 }
 
 export async function livePage(_, signal) {
@@ -76,9 +88,19 @@ export async function livePage(_, signal) {
     return { points, from: pulses[0]?.at ?? Date.now(), to, step: 1000 };
   };
   const options = { shape: "line", height: 176, least: 4, format: compact };
-  const rate = seriesChart({ ...options, label: "Rate", tone: "a" }, recent((pulse) => pulse.per_second));
-  const lag = seriesChart({ ...options, label: "Lag", tone: "b", floats: true }, recent((pulse) => lagOf(pulse) / lagUnit(pulses)[1]));
-  const [state, top, kafka] = [html("span", { role: "status" }), html("div", headline()), html("div.contents")];
+  const rate = seriesChart(
+    { ...options, label: "Rate", tone: "a" },
+    recent((pulse) => pulse.per_second),
+  );
+  const lag = seriesChart(
+    { ...options, label: "Lag", tone: "b", floats: true },
+    recent((pulse) => lagOf(pulse) / lagUnit(pulses)[1]),
+  );
+  const [state, top, kafka] = [
+    html("span", { role: "status" }),
+    html("div", headline()),
+    html("div.contents"),
+  ];
   const [[feed, cooccurrence], unit] = [meetingFeed(), html("span", "In seconds")];
   const say = (tone, text) => state.textContent === text || put(state, html(`span.state.${tone}`, text));
 

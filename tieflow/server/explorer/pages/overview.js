@@ -61,8 +61,14 @@ export async function overviewPage() {
         { title: "Greatest leaders", about: "By their total influence on others", columns: 4 },
         ofWholeStore("Rank all users", greatestLeaders),
       ),
-      card({ title: "Busiest places", about: "By check-ins", columns: 4 }, later(() => busiestPlaces(busiest))),
-      card({ title: "Map", about: "Drag to move; each dot is a place" }, later(() => map(busiest))),
+      card(
+        { title: "Busiest places", about: "By check-ins", columns: 4 },
+        later(() => busiestPlaces(busiest)),
+      ),
+      card(
+        { title: "Map", about: "Drag to move; each dot is a place" },
+        later(() => map(busiest)),
+      ),
     ),
   ];
 }

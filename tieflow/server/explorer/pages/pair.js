@@ -17,7 +17,10 @@ function reasons({ strength_reasons: found, strength_note: note }) {
   const item = ({ reason, odds_factor: factor }) =>
     html(
       "li",
-      html(`span.factor.${factor >= 1 ? "meet" : "idle"}`, factor >= 1 ? `× ${score(factor)}` : `÷ ${score(1 / factor)}`),
+      html(
+        `span.factor.${factor >= 1 ? "meet" : "idle"}`,
+        factor >= 1 ? `× ${score(factor)}` : `÷ ${score(1 / factor)}`,
+      ),
       reason,
     );
   return html("ul.reasons", found.map(item));
@@ -28,7 +31,13 @@ function influences(pair) {
   const direction = ([lead, follow]) =>
     html(
       "li",
-      html("span.label", named(pair[lead]), html("span.muted", " leads, "), named(pair[follow]), html("span.muted", " follows")),
+      html(
+        "span.label",
+        named(pair[lead]),
+        html("span.muted", " leads, "),
+        named(pair[follow]),
+        html("span.muted", " follows"),
+      ),
       html("strong", score(pair[`influence_${lead}${follow}`])),
       bar(pair[`influence_${lead}${follow}`] / most, lead),
       html(
@@ -45,7 +54,11 @@ export async function pairPage({ a, b, order, survey }) {
   const pair = await get("pair", { a, b, strength, explain: true, ...period() });
   const offer = html("a", { href: changed({ survey: 1 }) }, "Work it out");
   const isUnready = pair.strength == null && strength !== true;
-  const title = [html("span.who.a", userLink(pair.a)), html("span.muted", " & "), html("span.who.b", userLink(pair.b))];
+  const title = [
+    html("span.who.a", userLink(pair.a)),
+    html("span.muted", " & "),
+    html("span.who.b", userLink(pair.b)),
+  ];
   return [
     heading("Pair", title, summary(pair), periodForm()),
     figures(
@@ -57,8 +70,14 @@ export async function pairPage({ a, b, order, survey }) {
     ),
     grid(
       evidenceCard(pair, order, milliseconds(status.half_life)),
-      card({ title: "Who follows whom", about: "Influence: going where the other has been", columns: 6 }, influences(pair)),
-      card({ title: "Why this strength", about: "What each fact does to the odds of a tie", columns: 6 }, isUnready ? nothing("Strength needs a survey of the whole store. ", offer) : reasons(pair)),
+      card(
+        { title: "Who follows whom", about: "Influence: going where the other has been", columns: 6 },
+        influences(pair),
+      ),
+      card(
+        { title: "Why this strength", about: "What each fact does to the odds of a tie", columns: 6 },
+        isUnready ? nothing("Strength needs a survey of the whole store. ", offer) : reasons(pair),
+      ),
     ),
   ];
 }

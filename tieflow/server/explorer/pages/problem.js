@@ -26,7 +26,13 @@ async function whenMended(signal, retry) {
 }
 
 function tokenForm(retry) {
-  const input = html("input", { type: "password", autocomplete: "current-password", "aria-label": "Token", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const input = html("input", {
+    type: "password",
+    autocomplete: "current-password",
+    "aria-label": "Token",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     keepToken(input.value.trim());
@@ -34,7 +40,10 @@ function tokenForm(retry) {
   };
   const wasWrong = sessionStorage.getItem("token");
   return [
-    html("p.muted", wasWrong ? "That is not the token." : "It is the value of TIEFLOW_TOKEN where the server runs."),
+    html(
+      "p.muted",
+      wasWrong ? "That is not the token." : "It is the value of TIEFLOW_TOKEN where the server runs.",
+    ),
     html("form", { onsubmit }, input, html("button", "Open")),
   ];
 }
@@ -45,8 +54,14 @@ export function problemPage(error, signal, retry) {
   if (passes) whenMended(signal, retry);
   const advice = [
     html("p.muted", error.message),
-    error.code === "empty_store" && html("pre", "tieflow replay checkins.csv   # your own data\ntieflow demo --serve          # a generated city"),
-    passes ? html("p.muted", "This page goes on by itself when that changes.") : html("a", { href: "#/" }, "To the overview"),
+    error.code === "empty_store" &&
+      html(
+        "pre",
+        "tieflow replay checkins.csv   # your own data\ntieflow demo --serve          # a generated city",
+      ),
+    passes
+      ? html("p.muted", "This page goes on by itself when that changes.")
+      : html("a", { href: "#/" }, "To the overview"),
   ];
   const title = html("h1", { tabindex: -1 }, titleOf(error));
   return html("section.problem", title, error.code === "unauthorized" ? tokenForm(retry) : advice);

@@ -19,7 +19,8 @@ function outline(schema, spec, indent = "") {
   if (schema.anyOf) return schema.anyOf.map(inner).join(" | ");
   if (schema.const) return JSON.stringify(schema.const);
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
-  if (schema.type === "array") return `[${schema.prefixItems?.map(inner).join(", ") ?? `${inner(schema.items)}, …`}]`;
+  if (schema.type === "array")
+    return `[${schema.prefixItems?.map(inner).join(", ") ?? `${inner(schema.items)}, …`}]`;
   if (!schema.properties) return schema.format ?? schema.type;
   const field = ([name, each]) => `${indent}  ${name}: ${outline(each, spec, `${indent}  `)}\n`;
   return `{\n${Object.entries(schema.properties).map(field).join("")}${indent}}`;
@@ -30,10 +31,20 @@ function parameterRow({ name, required, schema: given }) {
   const others = schema.anyOf?.flatMap((each) => each.const ?? []) ?? [];
   const values = schema.enum ?? (schema.type === "boolean" && ["true", "false", ...others]);
   const control = values
-    ? html("select", { name }, html("option", { value: "" }, `${schema.default ?? ""}`), values.filter((value) => value !== `${schema.default}`).map((value) => html("option", value)))
+    ? html(
+        "select",
+        { name },
+        html("option", { value: "" }, `${schema.default ?? ""}`),
+        values.filter((value) => value !== `${schema.default}`).map((value) => html("option", value)),
+      )
     : html("input", { name, required, placeholder: required ? "required" : schema.default });
   const range = schema.maximum <= 1000 && ` From ${schema.minimum} to ${schema.maximum}.`;
-  return html("label.parameter", html("code", name), control, html("small.muted", prose(schema.description), range));
+  return html(
+    "label.parameter",
+    html("code", name),
+    control,
+    html("small.muted", prose(schema.description), range),
+  );
 }
 
 async function attempt(path, form, output) {
@@ -74,7 +85,12 @@ function endpoint({ path, method, operation }, spec, opened) {
   return html(
     "details.endpoint",
     { open: operation.operationId === opened, ontoggle },
-    html("summary", html(`span.method.${method === "get" ? "a" : "b"}`, method), html("code", path), html("span.muted", prose(summary))),
+    html(
+      "summary",
+      html(`span.method.${method === "get" ? "a" : "b"}`, method),
+      html("code", path),
+      html("span.muted", prose(summary)),
+    ),
     html("div", form, output),
   );
 }
@@ -92,10 +108,18 @@ export async function referencePage({ open }) {
       html("a", { href: "openapi.json" }, "openapi.json"),
     ]),
     grid(
-      [...groups].map(([title, group]) => card({ title }, group.map((each) => endpoint(each, spec, open)))),
+      [...groups].map(([title, group]) =>
+        card(
+          { title },
+          group.map((each) => endpoint(each, spec, open)),
+        ),
+      ),
       card(
         { title: "Errors", about: prose('Each is `{"error": {"code", "message"}}`, and its code is stable') },
-        html("ul.chips", failure.description.split(", ").map((text) => html("li", prose(text)))),
+        html(
+          "ul.chips",
+          failure.description.split(", ").map((text) => html("li", prose(text))),
+        ),
       ),
     ),
   ];

@@ -7,24 +7,53 @@ import { html } from "../dom.js";
 import { count, counted, percent, score } from "../format.js";
 import { named, pairAddress, period, placeLink, userLink } from "../links.js";
 import { searchBox } from "../search.js";
-import { card, choice, costly, grid, heading, isSmall, later, legend, nothing, periodForm, ranking } from "../widgets.js";
+import {
+  card,
+  choice,
+  costly,
+  grid,
+  heading,
+  isSmall,
+  later,
+  legend,
+  nothing,
+  periodForm,
+  ranking,
+} from "../widgets.js";
 
 const MEASURES = {
-  ebm: { title: "EBM", about: "By how often, and how widely, they meet", format: score },
-  strength: { title: "Strength", about: "By the chance that they know each other", format: percent, most: 1 },
+  ebm: {
+    title: "EBM",
+    about: "By how often, and how widely, they meet",
+    format: score,
+    // EBM has no upper limit, and gives even a chance meeting a sizeable score.
+    weightOf: (value, most) => (Math.log1p(value) / Math.log1p(Math.min(most, 12))) ** 2,
+  },
+  strength: {
+    title: "Strength",
+    about: "By the chance that they know each other",
+    format: percent,
+    most: 1,
+    weightOf: (value) => value,
+  },
 };
 const MOST_TIES = 16;
-const FAINTEST_EDGE = 0.1;
+const FAINTEST_EDGE = 0.14;
 
 const rowsOf = (user, ranked, order) =>
-  ranked.map(({ user: other, score: value }) => ({ label: userLink(other), value, why: pairAddress(user, other, order) }));
+  ranked.map(({ user: other, score: value }) => ({
+    label: userLink(other),
+    value,
+    why: pairAddress(user, other, order),
+  }));
 
 async function network(user, by, ranked) {
   if (!ranked.length) return nothing(named(user), " has not met anyone.");
-  const { title, format, most = ranked[0].score } = MEASURES[by];
-  // EBM gives even a chance meeting a sizeable score, and squaring lets those fade.
-  const weightOf = (value) => Math.max(0, Math.min(1, value / most || 0)) ** (by === "ebm" ? 2 : 1);
-  const drawn = (value) => ({ weight: weightOf(value), text: `${title} ${format(value)}` });
+  const { title, format, weightOf } = MEASURES[by];
+  const drawn = (value) => ({
+    weight: Math.min(1, weightOf(Math.max(0, value), ranked[0].score) || 0),
+    text: `${title} ${format(value)}`,
+  });
   const pairs = ranked.flatMap((one, at) => ranked.slice(0, at).map((other) => [other.user, one.user]));
   const among = await post("pairs", { pairs, strength: by === "strength", ...period() });
   const edges = among
@@ -32,7 +61,11 @@ async function network(user, by, ranked) {
     .map((pair) => ({ a: pair.a, b: pair.b, ...drawn(pair[by]) }))
     .filter(({ weight }) => weight >= FAINTEST_EDGE);
   return [
-    networkChart(user, ranked.map((tie) => ({ user: tie.user, ...drawn(tie.score) })), edges),
+    networkChart(
+      user,
+      ranked.map((tie) => ({ user: tie.user, ...drawn(tie.score) })),
+      edges,
+    ),
     legend(["stroke.a", ["A tie of ", named(user)]], ["stroke.meet", "A tie between two of them"]),
   ];
 }
@@ -45,7 +78,9 @@ async function influence(user, by, empty) {
 async function mayKnow(user) {
   const { suggestions } = await get("recommend", { user, k: 6 });
   const item = ({ id, reason }) => html("li", userLink(id), html("small.muted", reason));
-  return suggestions.length ? html("ul.reasoned", suggestions.map(item)) : nothing("Nobody is left to suggest.");
+  return suggestions.length
+    ? html("ul.reasoned", suggestions.map(item))
+    : nothing("Nobody is left to suggest.");
 }
 
 function placeCards({ most_visited: haunts }) {
@@ -80,7 +115,12 @@ export async function userPage({ id, by: asked }) {
     ),
     grid(
       card(
-        { title: "Network", about: "Click a person to go to them, or a line to see why", columns: 8, tools: measures },
+        {
+          title: "Network",
+          about: "Click a person to go to them, or a line to see why",
+          columns: 8,
+          tools: measures,
+        },
         later(async () => network(user, by, await ties)),
       ),
       card({ title: "Closest ties", about: MEASURES[by].about, columns: 4 }, later(closest)),
