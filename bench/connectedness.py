@@ -98,8 +98,11 @@ def speed(client, name):
     client.ingest(workload(name))
     places = client.places().sort_by([("checkins", "descending")])
     place = places["place"][0].as_py()
-    steps = tieflow.connectedness(client, place, every="auto").series
-    busiest = max(steps, key=lambda step: step.people).since
+    history = client.history()
+    times_ms = history.times_ms[history.places == history.place_numbers(pa.array([place]))]
+    earlier = times_ms.searchsorted(times_ms - history.parameters.window_ms)
+    busiest = int(times_ms[(np.arange(len(times_ms)) - earlier).argmax()])
+    tieflow.connectedness(client, place, busiest)  # Makes the table of profiles behind strength.
     questions = {"moment": (place, busiest, None), "series": (place, None, "auto"), "ranking": (None,) * 3}
     for question, (where, at, every) in questions.items():
         start = time.perf_counter()

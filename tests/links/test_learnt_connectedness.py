@@ -47,6 +47,8 @@ def test_the_features_of_a_pair_equal_those_worked_out_by_hand():
             "departure_gap": 15,
             "closest_gaps": 5 + 15,
             "encounter_regularity": math.sqrt(0.5),
+            "joint_visits": (10 / 30) ** 4 + (5 / 25) ** 4,
+            "joint_share": 2 * ((10 / 30) ** 4 + (5 / 25) ** 4) / (2 + 3),
             "lesser_visits": 2,
             "greater_visits": 3,
             "lesser_time": 40,

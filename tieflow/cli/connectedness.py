@@ -19,9 +19,9 @@ _LABELS = "Known tie strengths"
 
 @dataclass(frozen=True)
 class LabelFlags(FriendFlags):
-    friends: Annotated[  # type: ignore[assignment]
+    friends: Annotated[
         str | None, flag("Friend list", "Learn from friends: listed pairs are 1, all others 0.", "FILE")
-    ] = None
+    ] = None  # type: ignore[assignment]
     labels: Annotated[str | None, flag(_LABELS, "Learn from rows of a, b and strength.", "FILE")] = None
     label_columns: Annotated[str | None, flag(_LABELS, "Roles in order, or as strength=x.", "ROLES")] = None
     label_encoding: Annotated[str | None, flag(_LABELS, "The text encoding.", "utf-8")] = None

@@ -26,9 +26,9 @@ Given = Annotated[
 
 @dataclass(frozen=True)
 class OptionalFriendFlags(FriendFlags):
-    friends: Annotated[  # type: ignore[assignment]
+    friends: Annotated[
         str | None, flag("Friend list", "Pairs of friends, in place of the stored list.", "FILE")
-    ] = None
+    ] = None  # type: ignore[assignment]
 
     def given(self) -> "pa.Table | None":
         return None if self.friends is None else self.read()

@@ -1,7 +1,7 @@
 """`tieflow recommend`."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -46,7 +46,7 @@ def recommend(
 
     if (user is None) == (test == EvaluationFlags()):
         raise BadInput("give either a user, or --later-friends FILE or --split TIME to compare the methods")
-    options = period.options() | {"friends": friends.given()}
+    options: dict[str, Any] = period.options() | {"friends": friends.given()}
     with store.open() as client:
         if user is not None:
             found = recommend(client, user, kind, k, method=method or "default", **options)

@@ -20,6 +20,8 @@ _OVERLAP = (
     "departure_gap",
     "closest_gaps",
     "encounter_regularity",
+    "joint_visits",
+    "joint_share",
 )
 FEATURES = (*_OVERLAP, *(f"{end}_{name}" for end in ("lesser", "greater") for name in _INDIVIDUAL))
 _OVERLAP_COUNT = len(_OVERLAP)
@@ -51,7 +53,7 @@ def _overlap(offsets: Array, starts: Array, ends: Array, own: Array, first: Arra
     for pair in range(len(first)):
         a, b = first[pair], second[pair]
         left, right = offsets[a], offsets[b]
-        count = shared = longest = arrivals = departures = east = north = 0.0
+        count = shared = longest = arrivals = departures = east = north = joint = 0.0
         closest = math.inf
         while left < offsets[a + 1] and right < offsets[b + 1]:
             start = max(starts[left], starts[right])
@@ -63,6 +65,8 @@ def _overlap(offsets: Array, starts: Array, ends: Array, own: Array, first: Arra
                 count, shared, longest = count + 1, shared + length, max(longest, length)
                 arrivals, departures = arrivals + arrival, departures + departure
                 closest = min(closest, arrival + departure)
+                # Near 1 if the two came and left together, and falling fast as either end differs.
+                joint += (length / (length + arrival + departure)) ** 4
                 east, north = east + math.cos(angle), north + math.sin(angle)
             if ends[left] < ends[right]:
                 left += 1
@@ -73,4 +77,5 @@ def _overlap(offsets: Array, starts: Array, ends: Array, own: Array, first: Arra
         row[2], row[3], row[4] = shared, shared / (own[a, 1] + own[b, 1] - shared), longest
         row[5], row[6], row[7] = arrivals / count, departures / count, closest
         row[8] = round(math.hypot(east, north) / count * 1e9) / 1e9
+        row[9], row[10] = joint, 2 * joint / (own[a, 0] + own[b, 0])
     return rows

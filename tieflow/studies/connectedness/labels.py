@@ -41,7 +41,7 @@ class Labels:
 
     @classmethod
     def read(cls, labels: "Source | None", friends: "Source | None") -> "Labels":
-        return cls(read_labels(labels) if friends is None else read_friends(friends))  # type: ignore[arg-type]
+        return cls(read_labels(labels) if friends is None else read_friends(friends))
 
     @property
     def is_friend_list(self) -> bool:

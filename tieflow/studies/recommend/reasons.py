@@ -27,9 +27,9 @@ def suggested_users(links: Links, user: int | None, chosen: Array, scores: Array
     for other, score in zip(chosen.tolist(), scores.tolist(), strict=True):
         their_friends, their_places = _columns(links.friends, other), _columns(links.visits, other)
         facts = _facts(
-            ("{}", f"mutual {friend}", np.count_nonzero(own_friends[their_friends])),
+            ("{}", f"mutual {friend}", int(np.count_nonzero(own_friends[their_friends]))),
             ("met {}", "time", met[other]),
-            ("{} in common", "place", np.count_nonzero(own_places[their_places])),
+            ("{} in common", "place", int(np.count_nonzero(own_places[their_places]))),
         )
         fame = _facts(("{}", friend, len(their_friends)), ("{} visited", "place", len(their_places)))
         reason = facts or ("linked through other people" if score else f"popular: {fame or 'no links yet'}")
@@ -45,8 +45,8 @@ def suggested_places(links: Links, user: int | None, chosen: Array, scores: Arra
     for place, score in zip(chosen.tolist(), scores.tolist(), strict=True):
         visitors = _columns(links.visitors, place)
         facts = _facts(
-            ("visited by {}", _friend(links), np.count_nonzero(own_friends[visitors])),
-            ("{} with a place in common", "visitor", np.count_nonzero(alike[visitors])),
+            ("visited by {}", _friend(links), int(np.count_nonzero(own_friends[visitors]))),
+            ("{} with a place in common", "visitor", int(np.count_nonzero(alike[visitors]))),
         )
         fame = _facts(("{}", "visitor", len(visitors)))
         reason = facts or ("linked through other people" if score else f"popular: {fame}")
