@@ -1,5 +1,6 @@
 """The Python API: `tieflow.open` and the object that it gives."""
 
+import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -230,13 +231,13 @@ class Client:
     ) -> Iterable["pa.RecordBatch"]:
         from tieflow import tables
 
-        query = self.query(options)
+        query, history = self.query(options), self.history(**options)
+        if strength and (objection := query.strength_weights.objection(history.parameters.window_ms)):
+            logging.getLogger("tieflow").warning(objection)
         selection = tables.Selection(query, min, top_per_user, geoso, strength, probability)
         if every is None:
-            return tables.batches(kind, self.history(**options), selection)
-        return tables.batches_by_period(
-            kind, self.history(**options), selection, query.period, duration_ms(every)
-        )
+            return tables.batches(kind, history, selection)
+        return tables.batches_by_period(kind, history, selection, query.period, duration_ms(every))
 
     def _table(self, kind: "Kind", options: dict[str, Any]) -> "pa.Table":
         import pyarrow as pa

@@ -1,6 +1,5 @@
 """Whole networks and listings as streams of Arrow batches, with ids as dictionary columns."""
 
-import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -102,8 +101,7 @@ def _ties(history: History, selection: Selection) -> Iterator[Columns]:
 
 
 def _strengths(history: History, weights: strength.Weights) -> Callable[[Array], pa.Array]:
-    if objection := weights.objection(history.parameters.window_ms):
-        logging.getLogger("tieflow").warning(objection)
+    if weights.objection(history.parameters.window_ms):
         return lambda ties: pa.nulls(len(ties), pa.float64())
     survey = strength.Survey.of(history)
     return lambda ties: to_arrow(survey.strengths(weights, ties["user"], ties["other"]))
