@@ -1,222 +1,177 @@
 """The live path's speed table: one broker, one Redis and one worker on this machine.
 
-usage: python bench/live.py [--workload FILE] [--only NAME ...] [--quix-python PYTHON]
+usage: python bench/live.py [--scale 1] [--only NAME ...] [--quix-python PYTHON]
 
-It takes about six minutes. Quix Streams is installed into an environment of its own under .cache/.
+On first use, Quix Streams is installed into an environment of its own, under ~/.cache.
 """
 
 import argparse
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import time
-from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-import psutil
+import pyarrow.compute as pc
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "tests"))
+from harness import SHARED, TIEFLOW, header, latencies, quantile, row, timed, workload
 
-import tieflow  # noqa: E402
-from live_worker import TIEFLOW, Probes, Worker, seconds_to_visible  # noqa: E402
-from servers.kafka import KafkaBroker  # noqa: E402
-from servers.redis import RedisServer  # noqa: E402
-from tieflow_stream.live.connection import Connection  # noqa: E402
-from tieflow_stream.reading import CheckinSource  # noqa: E402
+# isort: split
+import tieflow
+from live_worker import Probes, Worker, cpu_s, seconds_to_visible
+from servers.kafka import KafkaBroker
+from servers.redis import RedisServer
+from tieflow_stream.live.connection import Connection
+from tieflow_stream.live.messages import encode
+from tieflow_stream.live.publisher import Publisher
+from tieflow_stream.reading import CheckinSource
 
-SHARED = ROOT.parent / "shared"
 BACKLOG = "backlog"
-LIVE_RATE, LIVE_SECONDS = 10_000, 30
+LIVE_RATE, LIVE_SECONDS = 10_000, 20
+QUIX_PYTHON = Path.home() / ".cache" / "tieflow-bench-quix" / "bin" / "python"
 
 
-def row(measure, result, target=""):
-    print(f"| {measure} | {result} | {target} |", flush=True)
-
-
-def percentiles(seconds):
-    median, p99 = np.percentile(seconds, [50, 99]) * 1000
-    return f"median {median:.1f} ms, p99 {p99:.1f} ms, of {len(seconds):,}"
-
-
-def output(*command, **options):
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True, **options
-    ).stdout
+def percentiles_row(measure, seconds, at_most_ms):
+    median, p99 = (1000 * quantile(seconds, share) for share in (0.5, 0.99))
+    row(f"{measure}, p99 in ms", f"median {median:.1f} ms, of {len(seconds):,}", p99, at_most=at_most_ms)
 
 
 class Bench:
-    def __init__(self, broker, directory, options):
-        self.broker, self.directory, self.options = broker, directory, options
+    """`drain` fills the store. The other measures go on from there."""
+
+    def __init__(self, broker, redis, options):
+        self.broker, self.redis, self.options = broker, redis, options
         self.connection = Connection.configured(broker.address)
-        self.world = options.workload or self.workload("world")
+        self.client = tieflow.open(redis.url)
+        self.world = workload("world", options.scale)
         (self.checkins,) = CheckinSource(self.world).batches(10**9, in_time_order=True)
-        began = time.perf_counter()
-        output(*TIEFLOW, "feed", self.world, "--kafka", broker.address, "--topic", BACKLOG)
-        self.feed_rate = len(self.checkins) / (time.perf_counter() - began)
-        self.warm_up()
-
-    def workload(self, name):
-        path = self.directory / f"{name}.tsv"
-        output(sys.executable, SHARED / "tools" / "workloads.py", name, path)
-        return path
-
-    def warm_up(self):
-        """Compiles the kernels, which happens once after an install."""
-        with tieflow.open(":memory:") as client:
-            client.ingest(self.checkins.slice(0, 100_000))
+        self.latest = self.checkins["time"][-1]
+        with tieflow.open(":memory:") as client:  # Also compiles the kernels, as happens once per install.
+            client.ingest(self.checkins.slice(len(self.checkins) - 100_000))
             ties = client.ties()
             self.pairs = list(zip(ties["a"].to_pylist(), ties["b"].to_pylist(), strict=True))
             client.pair(*self.pairs[0])
 
-    def worker(self, redis, *flags, topic=BACKLOG):
-        return Worker(self.connection, topic, redis.url, self.directory, *flags)
+    def worker(self, topic, redis=None):
+        return Worker(self.connection, topic, (redis or self.redis).url)
 
-    def drained(self, *flags):
-        """Rate from the first fetch to the last commit; costs per check-in; memory along the way."""
-        count = len(self.checkins)
-        with RedisServer() as redis, self.worker(redis, *flags) as worker:
-            worker.wait_until_reading()
-            began, cpu_before, memory = time.perf_counter(), worker.cpu_s(), []
-            for share in worker.progress():
-                memory.append((share, worker.resident_mb()))
-                time.sleep(0.05)
-            return {
-                "rate": count / (time.perf_counter() - began),
-                "worker_us": (worker.cpu_s() - cpu_before) / count * 1e6,
-                "redis_us": sum(psutil.Process(redis.process.pid).cpu_times()[:2]) / count * 1e6,
-                "redis_bytes": redis.client.info("memory")["used_memory"] / count,
-                "tenth_mb": max(mb for share, mb in memory if share <= 0.1),
-                "whole_mb": max(mb for _, mb in memory),
-            }
+    def sequel(self, count):
+        """The last check-ins of the workload once more, moved to just after all that the store holds."""
+        rows = self.checkins.slice(max(0, len(self.checkins) - count))
+        times = pc.add(rows["time"], pc.subtract(self.latest, rows["time"][0]))
+        self.latest = times[-1]
+        return rows.set_column(rows.column_names.index("time"), "time", times)
 
-    @cached_property
-    def default_run(self):
-        return self.drained()
-
-    def peer_rate(self, python, peer, count):
-        script = Path(__file__).with_name("live_peers.py")
-        count = min(count, len(self.checkins))
-        return float(
-            output(python, script, peer, self.broker.address, BACKLOG, count, cwd=self.directory).split()[-1]
+    def costs(self, worker, count):
+        """Gives a function that says what each of `count` check-ins has cost since now."""
+        processes = {"worker": worker.process, "Redis": self.redis.process}
+        before = {name: cpu_s(process) for name, process in processes.items()}
+        return lambda: ", ".join(
+            f"{(cpu_s(process) - before[name]) / count * 1e6:.1f} µs of {name} CPU"
+            for name, process in processes.items()
         )
 
     def drain(self):
-        run = self.default_run
-        row("draining a backlog into Redis", f"{run['rate']:,.0f} check-ins/s")
-        costs = (
-            "{worker_us:.1f} µs of worker CPU, {redis_us:.1f} µs of Redis CPU, {redis_bytes:.0f} B of Redis"
-        )
-        row("cost of a check-in while draining", costs.format(**run))
-        row(
-            "`feed`, whole process",
-            f"{self.feed_rate:,.0f}/s, {self.feed_rate / run['rate']:.1f}x the drain",
-            "1x",
-        )
+        count = len(self.checkins)
+        fed = timed(TIEFLOW, "feed", self.world, "--kafka", self.broker.address, "--topic", BACKLOG)
+        with self.worker(BACKLOG) as worker:
+            worker.wait_until_reading()
+            began, costs, memory = time.perf_counter(), self.costs(worker, count), []
+            for share in worker.progress():
+                memory.append((share, worker.resident_mb()))
+                time.sleep(0.05)
+            self.rate = count / (time.perf_counter() - began)
+            row("draining a backlog into Redis", f"{self.rate:,.0f} check-ins/s; each {costs()}")
+        in_redis = self.redis.client.info("memory")["used_memory"]
+        in_kafka = sum(log.stat().st_size for log in self.broker.directory.glob(f"data/{BACKLOG}-*/*.log"))
+        row("bytes of a check-in", f"{in_redis / count:.0f} in Redis, {in_kafka / count:.0f} in Kafka")
+        feed_rate = count / fed.seconds
+        row("`feed` against the drain", f"{feed_rate:,.0f}/s", feed_rate / self.rate, at_least=1)
+        tenth, whole = (max(mb for share, mb in memory if share <= limit) for limit in (0.1, 1))
+        row("worker memory, whole stream against a tenth", f"{whole:.0f} and {tenth:.0f} MB", whole / tenth)
 
     def peers(self):
-        with RedisServer() as redis:
-            said = output(sys.executable, SHARED / "peers" / "per_event.py", self.workload("city"), redis.url)
-        rates = [
-            ("per_event.py on `city`", float(re.match(r"[\d,]+", said)[0].replace(",", "")), "12x"),
-            ("a stock no-op Faust agent", self.peer_rate(sys.executable, "faust", 200_000), "6x"),
-            (
-                "a no-op Quix Streams pipeline",
-                self.peer_rate(self.quix_python(), "quix", 2_000_000),
-                "report",
-            ),
-        ]
-        for name, rate, target in rates:
-            row(
-                f"the drain against {name}",
-                f"{self.default_run['rate'] / rate:.1f}x its {rate:,.0f}/s",
-                target,
-            )
+        with RedisServer() as redis:  # `world` is copies of `city`, so a check-in costs the same in both.
+            said = timed(
+                sys.executable, SHARED / "peers" / "per_event.py", workload("city"), redis.url
+            ).output
+        for name, rate, target in [
+            ("per_event.py", float(re.match(r"[\d,]+", said)[0].replace(",", "")), 12),
+            ("a stock no-op Faust agent", self.peer_rate(sys.executable, "faust", 150_000), 6),
+            ("a no-op Quix Streams pipeline", self.peer_rate(self.quix_python(), "quix", 1_000_000), None),
+        ]:
+            row(f"the drain against {name}", f"{rate:,.0f}/s", self.rate / rate, at_least=target)
+
+    def peer_rate(self, python, peer, count):
+        script, count = Path(__file__).with_name("live_peers.py"), min(count, len(self.checkins))
+        with tempfile.TemporaryDirectory() as directory:
+            run = timed(python, script, peer, self.broker.address, BACKLOG, count, directory)
+        return float(run.output.split()[-1])
 
     def quix_python(self):
-        python = self.options.quix_python or ROOT / ".cache" / "quix" / "bin" / "python"
-        if not self.options.quix_python:
-            output(sys.executable, "-m", "venv", python.parents[1])
-            output(python, "-m", "pip", "install", "quixstreams")
+        python = self.options.quix_python
+        if not python.exists():
+            timed(sys.executable, "-m", "venv", python.parents[1])
+            timed(python, "-m", "pip", "install", "quixstreams")
         return python
 
-    def memory(self):
-        for name, run in [
-            ("the default", self.default_run),
-            ("20,000", self.drained("--batch-size", 20_000)),
-        ]:
-            result = (
-                "{tenth_mb:.0f} MB over a tenth of the stream, {whole_mb:.0f} MB over all, at {rate:,.0f}/s"
-            )
-            row(f"worker memory with {name} `--batch-size`", result.format(**run), "flat")
+    def latency(self):
+        self.broker.create_topic("live", 12)
+        checkins = self.sequel(LIVE_RATE * LIVE_SECONDS)
+        with self.worker("live") as worker:
+            probes = Probes(self.connection, "live", self.client)
+            for _ in range(2):  # The first commit loads the kernels; `restart` times that.
+                probes.send()
+                probes.wait(worker)
+            probes.seconds.clear()
+            costs = self.costs(worker, len(checkins))
+            seconds = seconds_to_visible(worker, probes, "live", checkins, LIVE_RATE)
+            row(f"cost of a check-in at {LIVE_RATE:,}/s", costs())
+        percentiles_row(f"produce to visible in `pair` at {LIVE_RATE:,}/s", seconds, 100)
 
     def queries(self):
-        with RedisServer() as redis, tieflow.open(redis.url) as client:
-            client.ingest(self.checkins.slice(0, 100_000))
-            seconds, draw = [], random.Random(0)
-            with self.worker(redis) as worker:
-                worker.wait_until_reading()
-                for _ in worker.progress():
-                    for pair in draw.choices(self.pairs, k=20):
-                        began = time.perf_counter()
-                        client.pair(*pair)
-                        seconds.append(time.perf_counter() - began)
-                        time.sleep(0.005)
-        row("`pair` while a backlog drains", percentiles(seconds), "p99 under 20 ms")
-
-    def latency(self):
-        """The end of the workload arrives live, at a store that holds all that came before."""
-        held = max(1, len(self.checkins) - LIVE_RATE * LIVE_SECONDS)
-        self.broker.create_topic("live", 12)
-        with RedisServer() as redis, tieflow.open(redis.url) as client:
-            client.ingest(self.checkins.slice(0, held))
-            with self.worker(redis, topic="live") as worker:
-                probes = Probes(self.connection, "live", client)
-                for _ in range(2):  # The first commit loads the kernels; `restart` times that.
-                    probes.send()
-                    probes.wait(worker)
-                probes.seconds.clear()
-                processes = [worker.process, psutil.Process(redis.process.pid)]
-                before = [sum(process.cpu_times()[:2]) for process in processes]
-                seconds = seconds_to_visible(worker, probes, "live", self.checkins.slice(held), LIVE_RATE)
-                used = [
-                    sum(each.cpu_times()[:2]) - then for each, then in zip(processes, before, strict=True)
-                ]
-        row(f"produce to visible in `pair`, at {LIVE_RATE:,}/s", percentiles(seconds), "p99 under 100 ms")
-        worker_us, redis_us = (cpu_s / (len(self.checkins) - held) * 1e6 for cpu_s in used)
-        row(
-            "cost of a check-in at that rate",
-            f"{worker_us:.0f} µs of worker CPU, {redis_us:.0f} µs of Redis CPU",
-        )
+        self.broker.create_topic("more", 12)
+        checkins, publisher = self.sequel(1_000_000), Publisher(self.connection)
+        publisher.send("more", checkins["place"].to_pylist(), encode(checkins))
+        publisher.flush()
+        seconds, draw = [], random.Random(0)
+        with self.worker("more") as worker:
+            worker.wait_until_reading()
+            for _ in worker.progress():
+                seconds += latencies(self.client.pair, [draw.choice(self.pairs)])
+                time.sleep(0.004)
+        percentiles_row("`pair` while a backlog drains", sorted(seconds), 20)
 
     def restart(self):
         self.broker.create_topic("restart", 12)
-        for held in (len(self.checkins) // 100, len(self.checkins)):
-            with RedisServer() as redis, tieflow.open(redis.url) as client:
-                client.ingest(self.checkins.slice(0, held))
-                probes = Probes(self.connection, "restart", client)
-                for _ in range(3):
-                    probes.send()
-                    with self.worker(redis, topic="restart") as worker:
-                        probes.wait(worker)
-            result = f"{np.median(probes.seconds):.2f} s"
-            row(f"process start to first commit, {held:,} check-ins stored", result, "does not grow")
+        with RedisServer() as redis, tieflow.open(redis.url) as client:
+            client.ingest(self.checkins.slice(0, len(self.checkins) // 100))
+            small = self.first_commit_s(redis, client)
+        large = self.first_commit_s(self.redis, self.client)
+        measure = "process start to first commit, whole store against a hundredth"
+        row(measure, f"{large:.2f} and {small:.2f} s", large / small)
+
+    def first_commit_s(self, redis, client):
+        probes = Probes(self.connection, "restart", client)
+        for _ in range(3):
+            probes.send()
+            with self.worker("restart", redis) as worker:
+                probes.wait(worker)
+        return sorted(probes.seconds)[1]
 
 
 def main():
-    measures = ["drain", "peers", "latency", "queries", "memory", "restart"]
+    measures = ["peers", "latency", "queries", "restart"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workload", type=Path, help="a file of check-ins; by default `world` is generated")
-    parser.add_argument("--only", nargs="+", choices=measures, default=measures)
-    parser.add_argument("--quix-python", type=Path, help="an interpreter that already has quixstreams")
+    parser.add_argument("--scale", type=float, default=1, help="of the workload `world`")
+    parser.add_argument("--only", nargs="*", choices=measures, default=measures, help="after the drain")
+    parser.add_argument("--quix-python", type=Path, default=QUIX_PYTHON)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as directory, KafkaBroker(quick_start=False) as broker:
-        bench = Bench(broker, Path(directory), options)
-        print("| measure | result | target |\n|---|---|---|")
-        for name in options.only:
+    with KafkaBroker(quick_start=False) as broker, RedisServer() as redis:
+        bench = Bench(broker, redis, options)
+        header()
+        for name in ["drain", *options.only]:
             getattr(bench, name)()
 
 

@@ -1,6 +1,6 @@
 """Consumers that parse each JSON message and do nothing with it. Prints messages per second.
 
-usage: python live_peers.py {faust,quix} HOST:PORT TOPIC COUNT
+usage: python live_peers.py {faust,quix} HOST:PORT TOPIC COUNT SCRATCH_FOLDER
 
 Each runs with its default settings, and is timed from its first message to its COUNTth.
 """
@@ -48,5 +48,6 @@ def run_quix(address, topic, on_message):
 
 
 if __name__ == "__main__":
-    peer, address, topic, count = sys.argv[1:]
+    peer, address, topic, count, scratch = sys.argv[1:]
+    os.chdir(scratch)
     {"faust": run_faust, "quix": run_quix}[peer](address, topic, counter(int(count)))

@@ -1,8 +1,6 @@
 """A `tieflow worker` process, and the measurements that are taken from outside it."""
 
-import re
-import subprocess
-import sys
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -10,39 +8,40 @@ from pathlib import Path
 import psutil
 
 import tieflow
+from harness import TIEFLOW
 from servers.support import spawn, wait_for
 from tieflow_stream.live.admin import Admin
 from tieflow_stream.live.messages import encode
 from tieflow_stream.live.offsets import StoredOffsets
 from tieflow_stream.live.publisher import Publisher
 
-TIEFLOW = [sys.executable, "-m", "tieflow"]
+
+def cpu_s(process):
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
 
 
 class Worker:
-    def __init__(self, connection, topic, url, directory, *flags):
+    def __init__(self, connection, topic, url, *flags):
         self._connection, self._topic, self._url = connection, topic, url
-        self._log = Path(directory) / f"worker-{time.time_ns()}.log"
+        self._directory = tempfile.TemporaryDirectory()
+        self._log = Path(self._directory.name) / "log"
         where = ["--kafka", connection.servers, "--topic", topic, "--store", url, "--metrics", "off"]
-        self._child = spawn([*TIEFLOW, "worker", *where, *flags], self._log)
-        self.process = psutil.Process(self._child.pid)
+        self.process = spawn([str(TIEFLOW), "worker", *where, *flags], self._log)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self._child.terminate()
-        try:
-            self._child.wait(60)
-        except subprocess.TimeoutExpired:
-            self._child.kill()
+        self.process.terminate()
+        self.process.wait()
+        self._directory.cleanup()
 
     def check(self):
-        if self._child.poll() is not None:
+        if self.process.poll() is not None:
             raise RuntimeError(f"the worker stopped:\n{self._log.read_text()}")
 
     def wait_until_reading(self):
-        wait_for(lambda: self.check() or re.search("reading partition", self._log.read_text()), "the worker")
+        wait_for(lambda: self.check() or "reading partition" in self._log.read_text(), "the worker")
 
     def progress(self):
         """Yields the share of the topic that is stored, each time it is asked, until that is all."""
@@ -53,15 +52,12 @@ class Worker:
             stored = 0
             while stored < sum(ends.values()):
                 self.check()
-                offsets = StoredOffsets(reader, topic, ends)
+                offsets = StoredOffsets(reader, topic.id, ends)
                 stored = sum(offsets.lowest(partition, 0) for partition in ends)
                 yield stored / sum(ends.values())
 
-    def cpu_s(self):
-        return sum(self.process.cpu_times()[:2])
-
     def resident_mb(self):
-        return self.process.memory_info().rss / 1e6
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
 
 
 class Probes:
@@ -87,7 +83,7 @@ class Probes:
                 pass
 
     def wait(self, worker):
-        wait_for(lambda: worker.check() or self.poll() or not self.waiting, "probes to show", timeout_s=300)
+        wait_for(lambda: worker.check() or self.poll() or not self.waiting, "probes to show")
 
 
 def seconds_to_visible(worker, probes, topic, checkins, rate):
@@ -103,6 +99,6 @@ def seconds_to_visible(worker, probes, topic, checkins, rate):
             probes.send()
             next_probe += 0.023
         probes.poll()
-        time.sleep(0.002)
+        time.sleep(0.004)
     probes.wait(worker)
-    return probes.seconds
+    return sorted(probes.seconds)

@@ -170,6 +170,7 @@ class WorkerProcess:
         self.process.terminate()
         assert self.exit_code() == 0
         assert "Traceback" not in self.log
+        assert "[^-" not in self.log, "Faust's own chatter"
 
     def kill(self):
         self.process.kill()

@@ -20,6 +20,10 @@ def heard(rig):
     return listener
 
 
+def reference(rig):
+    return Reference((user, place, 1000 * time) for user, place, time in rig.expected)
+
+
 def few_users(count, seed):
     return [(user[:2], *rest) for user, *rest in checkins(count, seed)]
 
@@ -29,7 +33,7 @@ def test_events_add_up_although_workers_are_killed_before_and_after_publishing(r
         # First a commit that fills the outbox, then the one that would empty it of published events.
         for seed, mark in enumerate([rb":outbox:doublets:\w+\r\n", rb":outbox:doublets:\w+:\d+\r\n"]):
             worker = rig.worker(*emit_flags(rig), store=proxy.url)
-            proxy.hold_request(mark, delivered=not seed)
+            (proxy.hold_request if seed else proxy.hold_reply)(mark)
             rig.send(few_users(150, seed))
             worker.wait_for(proxy.struck.is_set, "the chosen commit")
             worker.kill()
@@ -40,9 +44,26 @@ def test_events_add_up_although_workers_are_killed_before_and_after_publishing(r
     last.stop()
 
     listener = heard(rig)
-    listener.assert_adds_up_to(Reference((user, place, 1000 * time) for user, place, time in rig.expected))
+    listener.assert_adds_up_to(reference(rig))
     assert any(b'"retracted"' in value for value in listener.values)
     assert len(rig.values(f"{rig.topic}.followed", f"{rig.topic}.met")) > len(listener.values)
+
+
+def test_a_worker_stores_nothing_more_while_kafka_refuses_its_events(rig):
+    met = f"{rig.topic}.met"
+    rig.broker.create_topic(met, config={"max.message.bytes": 1})
+    worker = rig.worker(*emit_flags(rig))
+    rig.send(few_users(150, seed=1))
+    worker.wait_for(lambda: f"cannot publish to {met!r}" in worker.get("/health")[1], "the cause to show")
+    rewinds = worker.metric("tieflow_rewinds_total")
+    rig.send(few_users(150, seed=2))
+    worker.wait_for(lambda: worker.metric("tieflow_rewinds_total") >= rewinds + 2, "more attempts")
+    assert sum(partition.lag for partition in rig.lags()) >= 150
+
+    rig.broker.admin.delete_topics([met])[met].result()  # The worker creates it again, with no such limit.
+    rig.assert_exact()
+    worker.stop()
+    heard(rig).assert_adds_up_to(reference(rig))
 
 
 def test_a_crowd_is_one_event_for_each_checkin_and_watch_shows_events_as_they_come(rig):
@@ -62,7 +83,7 @@ def test_a_crowd_is_one_event_for_each_checkin_and_watch_shows_events_as_they_co
     finally:
         watcher.kill()
         watcher.wait()
-    assert shown.read_text().split() == ["2023-11-14T22:14:20.000Z", "added", "ann", "met", "bob", "at", "cafe"]
+    assert shown.read_text() == "2023-11-14T22:14:20.000Z  added      ann met bob at cafe\n"
     printed = run("watch", met, *kafka, "--once", "--json", "--place", "stadium").stdout
     assert {json.loads(line)["user"] for line in printed.splitlines()} == {f"fan{at}" for at in range(50)}
     rig.assert_exact()

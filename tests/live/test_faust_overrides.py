@@ -9,16 +9,18 @@ from unittest.mock import Mock
 
 import psutil
 import pytest
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka import TopicPartition as KafkaPartition
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
+from aiokafka.record.memory_records import MemoryRecords
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from live.rig import checkins, message
-from servers.proxy import RedisProxy
+from servers.proxy import ANY_COMMIT, RedisProxy
 from servers.support import HOST
-from tieflow_stream.live.consumer import BatchConsumerThread
+from tieflow_stream.live.consumer import BareRecords, BatchConsumerThread
 
 OVERRIDES = ["_create_worker_consumer", "seek_to_committed", "getmany", "commit", "verify_event_path"]
 
@@ -55,22 +57,35 @@ def test_a_fetch_is_one_event_and_one_commit(rig):
     rig.assert_exact()
 
 
+def test_aiokafka_still_builds_its_records_where_bare_ones_replace_them():
+    batch = DefaultRecordBatchBuilder(2, 0, False, -1, -1, -1, 1000)
+    batch.append(0, 1234, b"key", b"value", [])
+    stored = bytes(batch.build())
+    theirs, ours = (
+        next(kind(KafkaPartition("checkins", 0), MemoryRecords(stored), None, 0, None, None, True, 1))
+        for kind in (BareRecords.__base__, BareRecords)
+    )
+    assert isinstance(theirs, ConsumerRecord)
+    assert not isinstance(ours, ConsumerRecord)
+    assert (ours.offset, ours.timestamp, ours.value) == (theirs.offset, theirs.timestamp, theirs.value)
+
+
 def test_messages_deleted_under_a_running_worker_stop_it(rig):
     """`_create_worker_consumer`: Faust would jump to the first offset that is left."""
     rig.send(checkins(10, seed=1), partition=0)
     with RedisProxy(rig.redis) as proxy:
         worker = rig.worker("--batch-size", 10, store=proxy.url)
         rig.wait_until_stored()
-        proxy.hold_reply(1)
+        proxy.hold_reply(ANY_COMMIT)
         rig.send(checkins(10, seed=2), partition=0)
         worker.wait_for(proxy.struck.is_set, "a commit")
-        padded = [(None, message(row) + b" " * 100_000) for row in checkins(100, seed=3)]  # Many fetches.
+        padded = [(None, message(row) + b" " * 100_000) for row in checkins(150, seed=3)]  # Many fetches.
         rig.send_raw(padded, partition=0)
-        for deletion in rig.broker.admin.delete_records([TopicPartition(rig.topic, 0, 119)]).values():
+        for deletion in rig.broker.admin.delete_records([TopicPartition(rig.topic, 0, 169)]).values():
             deletion.result()
         proxy.release()
         assert worker.exit_code() == 1
-    assert "to 118 of partition 0" in worker.log.splitlines()[-1]
+    assert "to 168 of partition 0" in worker.log.splitlines()[-1]
 
 
 def test_the_watchdog_leaves_alone_a_partition_that_has_no_position_yet(rig):

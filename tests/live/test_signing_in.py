@@ -54,16 +54,18 @@ def test_a_client_certificate_whose_key_has_a_password(rig, broker):
     assert_works(rig, broker.mutual_address, settings)
 
 
-@pytest.mark.parametrize("fault", ["password", "certificate"])
-def test_a_wrong_password_or_an_untrusted_broker_stops_a_worker_with_the_cause(rig, broker, fault):
-    settings = {"sasl.username": broker.username, "sasl.password": "not-the-secret"}
-    if fault == "password":
-        settings["ssl.ca.location"] = broker.certificate
-    worker = rig.worker("--kafka-config", config(rig.directory, settings), kafka=broker.secure_address)
-    assert worker.exit_code() == 1
-    assert fault in worker.log.splitlines()[-1]
-    assert "not-the-secret" not in worker.log
-    assert "Traceback" not in worker.log
+def test_a_wrong_password_or_an_untrusted_broker_stops_a_worker_with_the_cause(rig, broker):
+    signed_in = ["--kafka-config", config(rig.directory, {"sasl.username": "ann", "sasl.password": "secret"})]
+    trust = {"TIEFLOW_KAFKA_SSL_CA_LOCATION": str(broker.certificate)}
+    workers = {
+        cause: rig.worker(*signed_in, kafka=broker.secure_address, env=env)
+        for cause, env in {"password": trust, "certificate": {}}.items()
+    }
+    for cause, worker in workers.items():
+        assert worker.exit_code() == 1
+        assert cause in worker.log.splitlines()[-1]
+        assert "secret" not in worker.log
+        assert "Traceback" not in worker.log
 
 
 def test_a_password_travels_over_tls_unless_told_otherwise_and_is_never_shown(tmp_path):

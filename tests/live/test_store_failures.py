@@ -2,7 +2,7 @@
 
 import tieflow
 from live.rig import Rig, checkins
-from servers.proxy import RedisProxy
+from servers.proxy import ANY_COMMIT, MOVING_OFFSETS, STORING_CHECKINS, RedisProxy
 from servers.redis import RedisCluster
 
 
@@ -36,7 +36,7 @@ def test_a_rollback_between_a_batch_and_its_offsets_is_noticed_with_the_connecti
         rig.wait_until_stored()
         client = rig.redis.client
         before = {key: client.dump(key) for key in client.scan_iter()}
-        proxy.hold_reply(3)
+        proxy.hold_reply(STORING_CHECKINS)
         rig.send([(f"new-{user}", *rest) for user, *rest in checkins(500, seed=2)])
         worker.wait_for(proxy.struck.is_set, "a commit")
         with client.pipeline() as at_once:
@@ -64,11 +64,11 @@ def test_a_commit_whose_reply_is_lost_counts_once(rig):
     with RedisProxy(rig.redis) as proxy:
         worker = rig.worker(store=proxy.url)
         worker.wait_for_partitions(3)
-        for commit in (1, 2, 3, 4):  # Names, the index, the places, the offsets.
+        for count, commit in enumerate([ANY_COMMIT, STORING_CHECKINS, MOVING_OFFSETS], start=1):
             proxy.lose_reply(commit)
-            rig.send([(f"{user}-{commit}", *rest) for user, *rest in checkins(400, seed=commit)])
+            rig.send([(f"{user}-{count}", *rest) for user, *rest in checkins(400, seed=count)])
             worker.wait_for(proxy.struck.is_set, "a commit")
-            worker.wait_for(lambda n=commit: worker.metric("tieflow_rewinds_total") >= n, "a rewind")
+            worker.wait_for(lambda n=count: worker.metric("tieflow_rewinds_total") >= n, "a rewind")
             rig.wait_until_stored()
         rig.assert_exact()
 
@@ -88,14 +88,17 @@ def test_a_full_redis_makes_the_worker_wait_and_say_so_until_it_is_freed(rig):
     worker.wait_for(lambda: worker.get("/health") == (200, "ok\n"), "health")
 
 
-def test_a_redis_cluster_survives_a_failover(broker, tmp_path):
+def test_a_cluster_failover_that_loses_writes_and_the_node_in_the_url_loses_no_checkin(broker, tmp_path):
     with RedisCluster() as cluster, Rig(broker, cluster, tmp_path) as rig:
-        worker = rig.worker("--shards", 6, "--batch-size", 200)
+        worker = rig.worker("--shards", 6, "--batch-size", 200, store=cluster.primaries[1].url)
         rig.send(checkins(1000, seed=1))
         rig.wait_until_stored()
         assert all(primary.client.dbsize() for primary in cluster.primaries)
-        rig.send(checkins(2000, seed=2))
-        cluster.fail_over(1)
+        cluster.stop_replicating(1)
+        rig.send(checkins(1000, seed=2))
+        rig.wait_until_stored()
         rig.send(checkins(1000, seed=3))
+        cluster.fail_over(1)
+        rig.send(checkins(500, seed=4))
         rig.assert_exact()
-        assert worker.metric("tieflow_rewinds_total")
+        worker.wait_for(lambda: worker.metric("tieflow_checkins_total") >= 4500, "lost writes to be redone")

@@ -3,18 +3,17 @@
 import signal
 
 from live.rig import checkins
-from servers.proxy import RedisProxy
+from servers.proxy import ANY_COMMIT, MOVING_OFFSETS, STORING_CHECKINS, RedisProxy
 
 
 def test_workers_killed_in_the_middle_of_a_batch_lose_and_double_nothing(rig):
     with RedisProxy(rig.redis) as proxy:
-        # A batch is four commits: names, the index, the places, the offsets.
-        for commit in (2, 3):
+        for seed, commit in enumerate([STORING_CHECKINS, MOVING_OFFSETS]):
             worker = rig.worker(store=proxy.url)
             worker.wait_for_partitions(3)
             rig.wait_until_stored()
-            proxy.hold_reply(commit)
-            rig.send([(f"{user}-{commit}", *rest) for user, *rest in checkins(1500, seed=commit)])
+            proxy.hold_request(commit)
+            rig.send([(f"{user}-{seed}", *rest) for user, *rest in checkins(1500, seed)])
             worker.wait_for(proxy.struck.is_set, "a commit")
             worker.kill()
             proxy.release()
@@ -46,7 +45,7 @@ def test_a_worker_paused_past_its_group_timeout_does_no_harm_when_it_resumes(rig
     with RedisProxy(rig.redis) as proxy:
         sleeper = rig.worker(store=proxy.url)
         sleeper.wait_for_partitions(3)
-        proxy.hold_reply(1)  # It has read the places, and is about to write them.
+        proxy.hold_reply(ANY_COMMIT)  # It has read the places, and is about to write them.
         rig.send(checkins(1000, seed=1))
         sleeper.wait_for(proxy.struck.is_set, "a commit")
         sleeper.process.send_signal(signal.SIGSTOP)
@@ -69,7 +68,7 @@ def test_sigterm_stores_the_batch_in_hand_and_exits_with_zero(rig):
     with RedisProxy(rig.redis) as proxy:
         worker = rig.worker(store=proxy.url)
         worker.wait_for_partitions(3)
-        proxy.hold_reply(1)
+        proxy.hold_reply(ANY_COMMIT)
         rig.send(checkins(500, seed=1), settings={"linger.ms": 5000}, partition=0)  # One fetch.
         worker.wait_for(proxy.struck.is_set, "a commit")
         worker.process.terminate()

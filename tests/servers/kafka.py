@@ -28,8 +28,8 @@ CONTROLLER://{host}:{controller_port}
 advertised.listeners=PLAINTEXT://{host}:{port},SASL_SSL://{host}:{secure_port},SSL://{host}:{mutual_port}
 log.dirs={directory}/data
 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
-listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule \
-  required;
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=\
+  org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule \
   required user_{username}="{password}";
 ssl.keystore.type=PEM

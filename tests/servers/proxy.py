@@ -1,4 +1,4 @@
-"""A TCP relay in front of Redis that can hold back or lose the reply to a chosen commit."""
+"""A TCP relay in front of Redis that can hold back a chosen commit, or hold back or lose its reply."""
 
 import re
 import socket
@@ -7,13 +7,16 @@ from contextlib import suppress
 
 from servers.support import HOST
 
+# Keys that tell what a commit is for.
+ANY_COMMIT, STORING_CHECKINS, MOVING_OFFSETS = b"", rb":checkins\r\n", rb":bookmark:"
+
 
 class RedisProxy:
-    """Redis runs the chosen commit; only its reply is affected. `struck` is set at that moment."""
+    """Each fault hits the next commit that matches a pattern, once. `struck` is set at that moment."""
 
     def __init__(self, server):
         self._target = (HOST, server.port)
-        self._commits_left = self._mark = None
+        self._pattern = self._fault = None
         self._lock = threading.Lock()
         self._released = threading.Event()
         self.struck = threading.Event()
@@ -28,26 +31,33 @@ class RedisProxy:
         self.release()
         _hang_up(self._listener)
 
+    def hold_request(self, commit):
+        """Redis never gets the commit, and the client waits until `release`."""
+        self._arm(commit, "hold request")
+
     def hold_reply(self, commit):
-        """Holds the reply to the `commit`th commit from now, counted from 1, until `release`."""
-        self._arm(commit, lose=False)
+        """Redis runs the commit, and the client waits until `release`."""
+        self._arm(commit, "hold reply")
 
     def lose_reply(self, commit):
-        """Closes the connection in place of that reply."""
-        self._arm(commit, lose=True)
-
-    def hold_request(self, pattern, delivered):
-        """Stops at the next commit that matches `pattern`: after Redis has run it, or in its place."""
-        self._arm(None, lose=False)
-        self._delivered, self._mark = delivered, re.compile(pattern)
+        """Redis runs the commit, and the client's connection closes."""
+        self._arm(commit, "lose reply")
 
     def release(self):
         self._released.set()
 
-    def _arm(self, commit, lose):
+    def _arm(self, commit, fault):
         self.struck.clear()
         self._released.clear()
-        self._lose, self._commits_left = lose, commit
+        self._fault, self._pattern = fault, re.compile(rb"(?s).{,16}\r\nEVALSHA\r\n.*" + commit)
+
+    def _strike(self):
+        """Whether the connection goes on afterwards."""
+        fault = self._fault
+        self.struck.set()
+        if fault != "lose reply":
+            self._released.wait()
+        return fault == "hold reply"
 
     def _accept(self):
         with suppress(OSError):
@@ -61,22 +71,14 @@ class RedisProxy:
 
     def _requests(self, client, server, chosen):
         with suppress(OSError):
-            while data := client.recv(1 << 16):
-                is_commit = b"\r\nEVALSHA\r\n" in data[:32]
+            while data := client.recv(1 << 20):
                 with self._lock:
-                    if is_commit and self._mark and self._mark.search(data):
-                        self._mark = None
-                        if not self._delivered:
-                            break
+                    if self._pattern and self._pattern.match(data):
+                        self._pattern = None
                         chosen.set()
-                    elif is_commit and self._commits_left:
-                        self._commits_left -= 1
-                        if not self._commits_left:
-                            chosen.set()
+                if chosen.is_set() and self._fault == "hold request" and not self._strike():
+                    break
                 server.sendall(data)
-            if data:
-                self.struck.set()
-                self._released.wait()
         _hang_up(server)
 
     def _replies(self, client, server, chosen):
@@ -84,11 +86,8 @@ class RedisProxy:
             while data := server.recv(1 << 16):
                 if chosen.is_set():
                     chosen.clear()
-                    lose = self._lose
-                    self.struck.set()
-                    if lose:
+                    if not self._strike():
                         break
-                    self._released.wait()
                 client.sendall(data)
         _hang_up(client)
 

@@ -82,7 +82,7 @@ class RedisCluster:
     """Three primaries, each with one replica. `url` is the address of a node that stays up."""
 
     def __enter__(self):
-        config = ["--cluster-enabled", "yes", "--cluster-node-timeout", 2000]
+        config = ["--cluster-enabled", "yes", "--cluster-node-timeout", 3000]
         config += ["--repl-diskless-sync-delay", 0, "--cluster-replica-validity-factor", 0]
         with ExitStack() as stack:
             nodes = [stack.enter_context(RedisServer(*config)) for _ in range(6)]
@@ -96,14 +96,18 @@ class RedisCluster:
     def __exit__(self, *_):
         self._stack.close()
 
+    def stop_replicating(self, index=0):
+        """What a primary is given from now on is lost when it fails over."""
+        self.replicas[index].client.config_set("masterauth", "wrong")
+        self.replicas[index].client.config_set("masteruser", "nobody")
+        self.primaries[index].client.client_kill_filter(_type="replica")
+
     def fail_over(self, index=0):
-        """Kills a primary and waits for its replica to take over. Writes not yet replicated are lost."""
+        """Kills a primary for good, and waits for its replica to take over."""
         primary, replica = self.primaries[index], self.replicas[index]
         primary.kill()
         wait_for(lambda: _role(replica) == "master", "the replica to be promoted")
         self.primaries[index], self.replicas[index] = replica, primary
-        primary.start()
-        self._wait_until_whole()
 
     def _join(self, nodes):
         for index, node in enumerate(self.primaries):

@@ -65,6 +65,7 @@ class Committer:
 
     def _follow_new_plan(self) -> None:
         """Returns when the plan no longer holds."""
+        self._emitter.catch_up(patient=False)  # While events cannot leave, no more are made.
         partitions = self._inbox.partitions
         self._writer = writer = self._writer or self._writers.new()
         stored, starts = self._resumption.starts(writer, partitions)
@@ -78,11 +79,12 @@ class Committer:
         plan = Plan(starts)
         self._inbox.follow(plan)
         while self._inbox.plan is plan and not (self._inbox.closed and self._inbox.is_empty):
+            is_behind = not self._inbox.room
             parcels = self._inbox.take(_IDLE_CHECK_S)
             if not (self._commit(writer, stored, parcels) if parcels else stored.are_current()):
                 self._rewind("offsets_changed")
             # Also when idle, for the events of a worker that died. A backlog must not outrun the relays.
-            self._emitter.start_round(patient=not self._inbox.room)
+            self._emitter.start_round(patient=is_behind)
             self._metrics.report("commit")
 
     def _commit(self, writer: Writer, stored: StoredOffsets, parcels: list[Parcel]) -> bool:

@@ -2,12 +2,14 @@
 
 import asyncio
 import itertools
+import logging
 import time
 from collections.abc import Mapping
 from typing import Any
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
+from aiokafka.consumer import fetcher
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
@@ -16,8 +18,10 @@ from tieflow_stream.live.connection import Connection
 from tieflow_stream.live.errors import KafkaRefused
 from tieflow_stream.live.inbox import Fetch, Inbox, Plan, Run
 
+_FAUST_LOG = logging.getLogger("faust")  # Or these subclasses would chatter in the worker's own log.
 _MAX_FETCH_MESSAGES = 10_000  # Decoding holds the interpreter, so it is done in short turns.
-_PAUSE_S = 0.005
+_FETCH_BYTES = 8 << 20
+_PAUSE_S = 0.01
 _POLL_MS = 100
 _LOST_POSITION = (errors.OffsetOutOfRangeError, errors.NoOffsetForPartitionError, errors.IllegalStateError)
 
@@ -25,7 +29,7 @@ _LOST_POSITION = (errors.OffsetOutOfRangeError, errors.NoOffsetForPartitionError
 class BatchConsumerThread(driver.AIOKafkaConsumerThread):
     """Hands the agent each fetch as one event, from the offsets that the store holds."""
 
-    logger = driver.logger
+    logger = _FAUST_LOG
     connection: Connection
     inbox: Inbox
     topic: str
@@ -34,6 +38,7 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
         super().__post_init__()
         self._followed: Plan | None = None
         self._positions: dict[int, int] = {}
+        self._is_behind = False
         self._event_numbers = itertools.count(1)
 
     def _create_worker_consumer(self, transport: driver.Transport) -> AIOKafkaConsumer:
@@ -52,7 +57,9 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
             heartbeat_interval_ms=min(session_timeout_ms // 5, 1000),
             metadata_max_age_ms=3000,  # How soon added partitions are noticed.
             fetch_max_wait_ms=250,
-            fetch_max_bytes=8 << 20,
+            # A backlog comes in long stretches of one partition, so that a batch touches few places.
+            fetch_max_bytes=_FETCH_BYTES,
+            max_partition_fetch_bytes=_FETCH_BYTES,
         )
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
@@ -96,10 +103,11 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
 
     async def _fetch(self) -> Fetch | None:
         # Left to spin, a quiet topic would be fetched a message at a time, at the writer's expense.
-        await asyncio.sleep(_PAUSE_S if self.inbox.is_empty or not self.inbox.room else 0)
+        await asyncio.sleep(0 if self._is_behind else _PAUSE_S)
+        if not self.inbox.room:
+            await asyncio.to_thread(self.inbox.wait_for_room, _POLL_MS / 1000)
         plan, room = self.inbox.plan, min(self.inbox.room, _MAX_FETCH_MESSAGES)
-        if not plan or not plan.offsets or not room:
-            await asyncio.sleep(_PAUSE_S)
+        if not plan or not room:
             return None
         try:
             return await self._fetch_under(plan, room)
@@ -112,10 +120,13 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
     async def _fetch_under(self, plan: Plan, room: int) -> Fetch | None:
         consumer = self._ensure_consumer()
         if plan is not self._followed:
+            # Or, while the writer is busy, aiokafka would read ahead that far in every partition.
+            consumer._fetcher._prefetch_backoff = 3600
             for partition, offset in plan.offsets.items():
                 consumer.seek(TopicPartition(self.topic, partition), offset)
             self._followed, self._positions = plan, dict(plan.offsets)
         fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=room)
+        self._is_behind = sum(map(len, fetched.values())) == room
         if plan is not self.inbox.plan:
             return None
         runs = []
@@ -130,14 +141,24 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
         return Fetch(plan, runs, oldest_ms) if runs else None
 
 
+class BareRecords(fetcher.PartitionRecords):  # type: ignore[misc]
+    """Wrapping each record in a `ConsumerRecord` would cost more than decoding its JSON."""
+
+    def _consumer_record(self, tp: TopicPartition, record: Any) -> Any:
+        return record
+
+
 def install(app: faust.App, connection: Connection, topic: str, inbox: Inbox) -> None:
     class Consumer(driver.Consumer):
+        logger = _FAUST_LOG
+
         def _new_consumer_thread(self) -> BatchConsumerThread:
             thread = BatchConsumerThread(self, loop=self.loop, beacon=self.beacon)
             thread.connection, thread.topic, thread.inbox = connection, topic, inbox
             return thread
 
     app.transport.Consumer = Consumer  # type: ignore[misc]
+    fetcher.PartitionRecords = BareRecords
 
 
 def thread_of(app: faust.App) -> BatchConsumerThread:

@@ -38,10 +38,13 @@ class Emitter:
             self._finish_round()
             self._round = self._thread.submit(self._drain, patient)
 
+    def catch_up(self, patient: bool) -> None:
+        self.start_round(patient)
+        self._finish_round()
+
     def close(self) -> None:
         try:
-            self.start_round(patient=True)
-            self._finish_round()
+            self.catch_up(patient=True)
         except (StoreUnavailable, KafkaUnavailable) as error:
             log.warning("%s; the last events stay in the store, for the next worker to publish", error)
         self._thread.shutdown()

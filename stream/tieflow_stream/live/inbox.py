@@ -72,7 +72,8 @@ class Inbox:
     @property
     def room(self) -> int:
         """How many more messages to fetch."""
-        return 0 if self.closed else max(0, self.batch_size - self._weight)
+        is_reading = self.plan and self.partitions and not self.closed
+        return max(0, self.batch_size - self._weight) if is_reading else 0
 
     @property
     def is_empty(self) -> bool:
@@ -96,6 +97,7 @@ class Inbox:
         with self._changed:
             if plan.offsets.keys() == self.partitions:
                 self.plan = plan
+                self._changed.notify_all()
 
     def put(self, parcel: Parcel) -> None:
         with self._changed:
@@ -111,7 +113,12 @@ class Inbox:
             parcels = list(self._parcels)
             self._parcels.clear()
             self._weight = 0
+            self._changed.notify_all()
             return parcels
+
+    def wait_for_room(self, timeout_s: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self.room, timeout_s)
 
     def wait_until_closed(self, timeout_s: float) -> None:
         with self._changed:

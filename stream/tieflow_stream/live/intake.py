@@ -42,7 +42,8 @@ class Intake:
             inbox.assign(frozenset())
 
         @app.on_partitions_assigned.connect
-        async def on_assigned(_: faust.App, assigned: set[TP], **__: Any) -> None:
+        async def on_assigned(*arguments: Any, **_: Any) -> None:
+            assigned: set[TP] = arguments[1]
             inbox.assign(frozenset(tp.partition for tp in assigned))
 
     async def in_group(self) -> bool:
