@@ -74,6 +74,7 @@ def test_profiles_count_every_checkin_however_it_is_kept(crowded):
         assert {each["user"]: each["checkins"] for each in activity["regulars"]} == Counter(users)
         so_far = 0
         for step in activity["steps"]:
+            assert step["visitors"] == len(set(users[so_far : so_far + step["checkins"]]))
             so_far += step["checkins"]
             assert step["entropy"] == close(entropy(Counter(users[:so_far]).values()))
         assert so_far == len(users)

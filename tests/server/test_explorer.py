@@ -111,7 +111,7 @@ def test_an_empty_store_says_so_until_checkins_come(page, serve):
     expect(page.locator("h1")).to_have_text("No check-ins yet")
     client.ingest([("ann", "cafe", START)])
     settled(page, "Who knows whom, and who follows whom")
-    expect(card(page, "Map")).to_contain_text("no coordinates")
+    expect(card(page, "Map")).to_have_count(0)
     page.get_by_role("link", name="cafe").click()
     settled(page, "cafe")
     card(page, "Regulars").get_by_role("link").click()

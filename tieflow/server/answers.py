@@ -24,6 +24,7 @@ STATUS_OF_CODE = {
     "store_refused": 502,
     "store_unavailable": 503,
     "rolled_back": 503,
+    "stopping": 503,
 }
 _CODE_OF_STATUS = {status: code for code, status in reversed(STATUS_OF_CODE.items())}
 

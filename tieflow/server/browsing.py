@@ -36,7 +36,7 @@ def browsing_routes(client: Client) -> APIRouter:
 
     @router.get("/activity", response_model=Activity)
     def activity(asked: Annotated[requests.OfPlace, Query()]) -> Answer:
-        """A place's check-ins and entropy over time, and its most frequent visitors."""
+        """A place's check-ins, visitors and entropy over time, and its regulars."""
         return Answer(store.read(lambda view: place_activity(view, clean_id(asked.place), asked.k)))
 
     @router.get("/timelines", response_model=list[PlaceTimeline])

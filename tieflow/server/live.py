@@ -107,7 +107,7 @@ class Broadcast:
     async def _tell(self, watch: _Watch) -> None:
         try:
             while True:
-                events = await to_thread.run_sync(watch.events)
+                events = await to_thread.run_sync(watch.events, abandon_on_cancel=True)
                 # A listener that cannot keep up misses events, and costs no memory.
                 for queue in self._listeners:
                     if events and queue.qsize() < _MOST_QUEUED:
@@ -121,7 +121,10 @@ class Broadcast:
         """Apart from the store, because brokers that are down take long to say so."""
         while True:
             try:
-                watch.partitions, watch.kafka_error = await to_thread.run_sync(self.lags), None
+                watch.partitions, watch.kafka_error = (
+                    await to_thread.run_sync(self.lags, abandon_on_cancel=True),
+                    None,
+                )
             except TieflowError as error:
                 watch.partitions, watch.kafka_error = [], str(error)
             await asyncio.sleep(LAGS_EVERY_S)

@@ -9,7 +9,7 @@ from tieflow.query import moment
 from tieflow.reports import read_place
 from tieflow.server.venues import Venue, read_venues
 from tieflow_state.archive import WEIGHT, Archive
-from tieflow_state.arrays import Array, distinct, grouped
+from tieflow_state.arrays import Array, Ragged, distinct, grouped
 from tieflow_state.digests import number_digests
 from tieflow_state.durations import duration_ms, duration_text
 from tieflow_state.places import Places
@@ -39,6 +39,7 @@ class UserProfile:
 class Step:
     start: datetime
     checkins: int
+    visitors: int
     entropy: float
     """Of all check-ins up to the end of the step."""
 
@@ -95,17 +96,32 @@ def place_activity(view: View, place: str, k: int) -> Activity:
     step_ms = next(step for step in map(duration_ms, _STEPS) if times[-1] - times[0] < step * _MOST_STEPS)
     starts = np.arange(times[0] // step_ms * step_ms, times[-1] + 1, step_ms)
     so_far = times.searchsorted(starts + step_ms)
-    visit_numbers = np.empty(len(rows))
-    visit_numbers[by_user.values] = np.arange(1, len(rows) + 1) - by_user.offsets[:-1].repeat(by_user.lengths)
-    log_sums = (_n_log_n(visit_numbers) - _n_log_n(visit_numbers - 1)).cumsum()[so_far - 1]
-    entropies = np.maximum(0, np.log(so_far) - log_sums / so_far)
-    columns = map(moment, starts), np.diff(so_far, prepend=0).tolist(), entropies.tolist()
+    checkins, visitors = np.diff(so_far, prepend=0), _visitors((times - starts[0]) // step_ms, by_user)
+    columns = map(moment, starts), checkins.tolist(), visitors.tolist(), _entropies(so_far, by_user).tolist()
 
     most = (-by_user.lengths).argsort(kind="stable")[:k]
     regulars = map(Regular, ids_of(view, digests[most]), by_user.lengths[most].tolist())
     return Activity(
         place, duration_text(step_ms), list(map(Step, *columns)), [each for each in regulars if each.user]
     )
+
+
+def _visitors(steps: Array, by_user: Ragged) -> Array:
+    """Per step, how many users checked in. `steps` has the step of each check-in."""
+    in_user_order = steps[by_user.values]
+    is_first = np.diff(in_user_order, prepend=-1) != 0
+    is_first[by_user.offsets[:-1]] = True
+    return np.bincount(in_user_order[is_first])
+
+
+def _entropies(counts: Array, by_user: Ragged) -> Array:
+    """The entropy of the first so many check-ins, for each of `counts`."""
+    nth_visit = np.empty(len(by_user.values))
+    nth_visit[by_user.values] = np.arange(1, len(nth_visit) + 1) - by_user.offsets[:-1].repeat(
+        by_user.lengths
+    )
+    log_sums = (_n_log_n(nth_visit) - _n_log_n(nth_visit - 1)).cumsum()[counts - 1]
+    return np.asarray(np.maximum(0, np.log(counts) - log_sums / counts))
 
 
 def _n_log_n(counts: Array) -> Array:

@@ -1,6 +1,7 @@
 """Where a question is worked on, so that long work neither fills memory nor holds up the quick questions."""
 
 import time
+from asyncio import CancelledError
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from anyio import CapacityLimiter, to_thread
 
 from tieflow.client import Client
-from tieflow.server.answers import Answer
+from tieflow.server.answers import Answer, refusal
 from tieflow.server.changes import stamp_of
 from tieflow.server.requests import Asked, Cost
 
@@ -31,7 +32,13 @@ class Queues:
         if cost is Cost.INSTANT and self._last_was_instant:
             return Answer(self._ask_timed(question, asked))
         ask = {Cost.INSTANT: self._ask_timed, Cost.WHOLE_STORE: self._ask_once_per_state}.get(cost, self._ask)
-        return Answer(await to_thread.run_sync(ask, question, asked, limiter=self._limiters.get(cost)))
+        limiter = self._limiters.get(cost)
+        try:
+            return Answer(
+                await to_thread.run_sync(ask, question, asked, limiter=limiter, abandon_on_cancel=True)
+            )
+        except CancelledError:
+            return refusal("stopping", "the server stopped before it had the answer")
 
     def _ask(self, question: Question, asked: Asked, *_as_of: Any) -> object:
         return question(self._client, **asked.model_dump(exclude_none=True))

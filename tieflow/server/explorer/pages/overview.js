@@ -4,7 +4,7 @@ import { get, getComplete } from "../api.js";
 import { isLocated, mapChart } from "../charts/map.js";
 import { count, moment, score } from "../format.js";
 import { named, pairLink, placeLink, userLink } from "../links.js";
-import { card, costly, figures, grid, heading, isSmall, later, nothing, ranking } from "../widgets.js";
+import { card, costly, figures, grid, heading, isSmall, later, ranking } from "../widgets.js";
 
 /** Ranking everyone goes through every pair of a crowd. */
 const hasCrowd = ({ places }) => places.some(({ visitors }) => visitors > 3000);
@@ -30,9 +30,12 @@ async function busiestPlaces(busiest) {
 
 async function map(busiest) {
   const shown = (await busiest).places.filter(isLocated);
-  if (!shown.length) return nothing("These places have no coordinates, so there is no map.");
+  if (!shown.length) return null;
   const marked = shown.slice(0, 8).map((venue) => ({ ...venue, weight: venue.checkins }));
-  return mapChart(marked, { height: 420, shown });
+  return card(
+    { title: "Map", about: "Drag to move; each dot is a place" },
+    mapChart(marked, { height: 420, shown }),
+  );
 }
 
 export async function overviewPage() {
@@ -65,10 +68,7 @@ export async function overviewPage() {
         { title: "Busiest places", about: "By check-ins", columns: 4 },
         later(() => busiestPlaces(busiest)),
       ),
-      card(
-        { title: "Map", about: "Drag to move; each dot is a place" },
-        later(() => map(busiest)),
-      ),
     ),
+    later(() => map(busiest)),
   ];
 }

@@ -116,13 +116,13 @@ export async function placePage({ id }) {
         ),
       ),
       card(
-        { title: "Check-ins", about: `Per ${step}`, columns: 6 },
+        { title: "Visitors", about: `Per ${step}`, columns: 6 },
         activityChart(
           activity,
-          { label: "Check-ins over time", shape: "columns", tone: "a", least: 4 },
+          { label: "Visitors over time", shape: "columns", tone: "a", least: 4 },
           (each) => ({
-            value: each.checkins,
-            lines: [counted(each.checkins, "check-in")],
+            value: each.visitors,
+            lines: [counted(each.visitors, "visitor"), counted(each.checkins, "check-in")],
           }),
         ),
       ),

@@ -26,8 +26,11 @@ const MEASURES = {
     title: "EBM",
     about: "By how often, and how widely, they meet",
     format: score,
-    // EBM has no upper limit, and gives even a chance meeting a sizeable score.
-    weightOf: (value, most) => (Math.log1p(value) / Math.log1p(Math.min(most, 12))) ** 2,
+    // Unfitted EBM has no upper limit, and gives even one chance meeting about 0.5.
+    weightOf: (value, { score: most, model }) =>
+      model === "default"
+        ? (Math.log1p(value) / Math.log1p(Math.max(3, Math.min(most, 12)))) ** 2
+        : value / most,
   },
   strength: {
     title: "Strength",
@@ -38,6 +41,7 @@ const MEASURES = {
   },
 };
 const MOST_TIES = 16;
+const MOST_EDGES = 24;
 const FAINTEST_EDGE = 0.14;
 
 const rowsOf = (user, ranked, order) =>
@@ -51,7 +55,7 @@ async function network(user, by, ranked) {
   if (!ranked.length) return nothing(named(user), " has not met anyone.");
   const { title, format, weightOf } = MEASURES[by];
   const drawn = (value) => ({
-    weight: Math.min(1, weightOf(Math.max(0, value), ranked[0].score) || 0),
+    weight: Math.min(1, weightOf(Math.max(0, value), ranked[0]) || 0),
     text: `${title} ${format(value)}`,
   });
   const pairs = ranked.flatMap((one, at) => ranked.slice(0, at).map((other) => [other.user, one.user]));
@@ -59,14 +63,16 @@ async function network(user, by, ranked) {
   const edges = among
     .filter((pair) => pair.cooccurrences)
     .map((pair) => ({ a: pair.a, b: pair.b, ...drawn(pair[by]) }))
-    .filter(({ weight }) => weight >= FAINTEST_EDGE);
+    .filter(({ weight }) => weight >= FAINTEST_EDGE)
+    .sort((one, other) => other.weight - one.weight)
+    .slice(0, MOST_EDGES);
   return [
     networkChart(
       user,
       ranked.map((tie) => ({ user: tie.user, ...drawn(tie.score) })),
       edges,
     ),
-    legend(["stroke.a", ["A tie of ", named(user)]], ["stroke.meet", "A tie between two of them"]),
+    legend(["stroke.a", ["A tie of ", named(user)]], ["stroke.meet", "The strongest ties among them"]),
   ];
 }
 
