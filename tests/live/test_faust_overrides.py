@@ -11,6 +11,7 @@ import psutil
 import pytest
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka import TopicPartition as KafkaPartition
+from aiokafka.consumer.fetcher import Fetcher
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
@@ -68,6 +69,10 @@ def test_aiokafka_still_builds_its_records_where_bare_ones_replace_them():
     assert isinstance(theirs, ConsumerRecord)
     assert not isinstance(ours, ConsumerRecord)
     assert (ours.offset, ours.timestamp, ours.value) == (theirs.offset, theirs.timestamp, theirs.value)
+
+
+def test_aiokafka_still_has_the_setting_that_stops_it_reading_ahead():
+    assert "_prefetch_backoff" in Fetcher.__init__.__code__.co_names
 
 
 def test_messages_deleted_under_a_running_worker_stop_it(rig):
