@@ -1,7 +1,7 @@
 """The scores of one pair, and what each place contributed to them."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tieflow.models.semantics import nearby_weights
 from tieflow.query import Query
@@ -90,8 +90,9 @@ def score_pairs(ids: list[str], ground: CommonGround, query: Query, detail: Deta
     influences, chances = directed.tolist(), influence_probability(directed["influence"]).tolist()
     pairs = []
     for a, tie, score in zip(range(0, len(ids), 2), ties.tolist(), ebm(ties, scoring).tolist(), strict=True):
-        fields = *tie[2:6], score, *influences[a][2:], *influences[a + 1][2:], chances[a], chances[a + 1]
-        pairs.append(Pair(*(ids[a], ids[a + 1], *fields, query.model.name)))
+        fields: list[Any] = [ids[a], ids[a + 1], *tie[2:6], score, *influences[a][2:], *influences[a + 1][2:]]
+        fields += chances[a], chances[a + 1], query.model.name
+        pairs.append(Pair(*fields))
     if detail.geoso:
         for pair, distance in zip(
             pairs, geoso_distance(ties, ground.scene.peak_squares).tolist(), strict=True
