@@ -74,15 +74,12 @@ def pair_overhead(name, client, http, pairs, strength):
     for _ in range(ROUNDS // len(pairs)):
         for title, call in calls.items():
             seconds[title] += latencies(call, pairs)
-    us = {title: 1e6 * quantile(sorted(each), 0.5) for title, each in seconds.items()}
-    figures = ", ".join(f"{title} {median:.0f} µs" for title, median in us.items())
-    ratio = us["pair"] / (us["empty"] + us["library"])
-    row(
-        f"{name}: pair with strength={strength} over HTTP / (empty endpoint + library call)",
-        figures,
-        ratio,
-        at_most=2,
-    )
+    # On a busy machine, the median mostly measures waiting for a core.
+    for measure, share, target in (("median", 0.5, 2), ("fastest twentieth", 0.05, None)):
+        us = {title: 1e6 * quantile(sorted(each), share) for title, each in seconds.items()}
+        figures = ", ".join(f"{title} {each:.0f} µs" for title, each in us.items())
+        title = f"{name}: pair over HTTP / (empty endpoint + library call), strength={strength}, {measure}"
+        row(title, figures, us["pair"] / (us["empty"] + us["library"]), at_most=target)
 
 
 def every_endpoint(name, http, pairs, places):
