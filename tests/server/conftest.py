@@ -53,7 +53,7 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     if not (program := shutil.which("chromium")):
-        pytest.fail("chromium is not installed; run tests/servers/install.sh")
+        pytest.fail("these tests need chromium on PATH")
     expect.set_options(timeout=120_000)
     offline = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
     with sync_playwright() as playwright:
