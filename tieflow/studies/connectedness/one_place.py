@@ -51,7 +51,7 @@ def one_place(client: "Client", place: str, request: Request, every: Duration | 
     by_step = Encounters.by_step(visits, steps.start, steps.step, len(steps))
     figures = measure(by_step, by_step.people(), sizes, score)
     series = [Step(*figures.of(number), moment(since_ms)) for number, since_ms in enumerate(steps)]
-    return Connectedness(*overall, place, name, None, duration_text(steps.step), series, fit)
+    return Connectedness(*overall, place, name, None, _step_text(steps.step), series, fit)
 
 
 def _read(
@@ -93,3 +93,7 @@ def _steps(visits: Visits, request: Request, every: Duration) -> range:
     if len(steps) > MOST_STEPS:
         raise BadInput(f"that makes {len(steps):,} steps, and {MOST_STEPS:,} is the most; choose longer ones")
     return steps if len(visits.starts_ms) else steps[:0]
+
+
+def _step_text(step_ms: int) -> str:
+    return duration_text(step_ms) if step_ms % DAY_MS else f"{step_ms // DAY_MS}d"
