@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from tieflow.evaluation.metrics import Bucket
 from tieflow.evaluation.sections import Drawing
 
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c564b", "#7f7f7f", "#9a9a00"]
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c564b", "#7f7f7f", "#9a9a00", "#6a3d9a"]
 _STRESSED = {"strength": "#111111", "ebm": "#d62728", "tlfm": "#d62728"}
 
 
