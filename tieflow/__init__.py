@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from tieflow_state.errors import (
     BadInput,
+    DamagedStore,
     EmptyStore,
     RolledBack,
     StoreRefused,
@@ -23,11 +24,23 @@ from tieflow_state.errors import (
 )
 
 if TYPE_CHECKING:
+    from tieflow.backups import backup, restore
+    from tieflow.checking import check
     from tieflow.client import Client, open
+    from tieflow.erasing import expire, forget
+    from tieflow.evaluation import evaluate
+    from tieflow.fitting import fit
+    from tieflow.publishing.rounds import publish
+    from tieflow.seeding import seeds
+    from tieflow.studies.connectedness import connectedness
+    from tieflow.studies.homes import homes
+    from tieflow.studies.recommend import recommend
+    from tieflow.studies.regions import regions
 
 __all__ = [
     "BadInput",
     "Client",
+    "DamagedStore",
     "EmptyStore",
     "RolledBack",
     "StoreRefused",
@@ -35,7 +48,20 @@ __all__ = [
     "TieflowError",
     "UnknownPlace",
     "UnknownUser",
+    "backup",
+    "check",
+    "connectedness",
+    "evaluate",
+    "expire",
+    "fit",
+    "forget",
+    "homes",
     "open",
+    "publish",
+    "recommend",
+    "regions",
+    "restore",
+    "seeds",
 ]
 
 
@@ -57,6 +83,10 @@ _HOMES = {
     "restore": "backups",
     "publish": "publishing.rounds",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

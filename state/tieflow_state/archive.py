@@ -16,10 +16,11 @@ import numpy as np
 from tieflow_state.arrays import Array, Ragged, joined, runs
 from tieflow_state.compiler import kernel
 from tieflow_state.doublets import CONTACT
+from tieflow_state.errors import DamagedStore
 from tieflow_state.pages import page_number
 from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.places import Places
-from tieflow_state.shard import Moved, Shard
+from tieflow_state.shard import PLACES, Moved, Shard
 from tieflow_state.timeline import TIME
 
 SEGMENT_ROWS = 4096
@@ -54,9 +55,9 @@ class Archive:
         values = self.shard.get(keys + [self.stamp_key(place) for place in positions.tolist()], stamped=True)
         stamps, heads = joined(values[len(keys) :], np.int32), self.places.heads
         if stamps[::2].tobytes() != heads["history_version"][positions].tobytes():
-            raise Moved
+            raise self._mismatch(positions)
         if not appending_is_harmless and stamps[1::2].tobytes() != heads["seal_version"][positions].tobytes():
-            raise Moved
+            raise self._mismatch(positions)
         return values[: len(keys)]
 
     def all_rows(self, period: Period = ALL_TIME) -> Ragged:
@@ -84,7 +85,7 @@ class Archive:
         for at, (place, number) in enumerate(zip(owners, numbers, strict=True)):
             size = 16 * min(SEGMENT_ROWS, sealed[place] - number * SEGMENT_ROWS)
             if len(segments[at]) < size:
-                raise Moved
+                raise self._mismatch(positions)
             segments[at] = segments[at][:size]
         return self._by_place(np.array(owners, np.int64), segments, width=2)
 
@@ -95,7 +96,7 @@ class Archive:
         directories = [list(struct.iter_unpack("<qq", directory)) for directory in stored]
         sealed = self.places.heads["sealed"][positions].tolist()
         if any(len(found) < segment_count(rows) for found, rows in zip(directories, sealed, strict=True)):
-            raise Moved
+            raise self._mismatch(positions)
         return directories
 
     def buckets_of(self, positions: Array, users: Array) -> Array:
@@ -114,6 +115,13 @@ class Archive:
         keys = self.keys(b"b", owners.tolist(), (buckets & 0xFFFFFFFF).tolist())
         values = self.get(owners[runs(owners)[:-1]], keys + (also or []))
         return self._by_place(owners, values[: len(keys)], width=3), values[len(keys) :]
+
+    def _mismatch(self, positions: Array) -> Exception:
+        """A head and its archive change together, so they differ only if the head has changed since."""
+        now = self.shard.fetch(PLACES, self.places.digests[positions]).records
+        if (now.versions != self.places.versions[positions]).any():
+            return Moved()
+        return DamagedStore(f"{self.shard.backend.name} has lost or changed keys; run `tieflow check`")
 
     def _by_place(self, owners: Array, blobs: list[bytes], width: int) -> Ragged:
         raw = Ragged.of_bytes(blobs)

@@ -39,6 +39,10 @@ class StoreRefused(TieflowError):
     code = "store_refused"
 
 
+class DamagedStore(StoreRefused):
+    """Something other than tieflow removed or changed some of the store's keys."""
+
+
 class StoreUnavailable(TieflowError):
     """The store cannot be reached or is full. Trying again later may work."""
 

@@ -17,6 +17,7 @@ MILLISECOND = timedelta(milliseconds=1)
 UNITS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # Between 1980 and 2200 the size of an epoch number tells its unit, and sets it apart from 20240131.
 EPOCH_SECONDS = range(315_532_800, 7_258_118_400)
+_CALENDAR_MS = range((datetime.min - EPOCH) // MILLISECOND, (datetime.max - EPOCH) // MILLISECOND + 1)
 
 
 @lru_cache
@@ -68,7 +69,9 @@ def time_ms(value: Time, timezone: str | None = "UTC") -> int:
     before_ms, after_ms = zone_offsets_ms(wall, zone)
     if before_ms != after_ms:
         raise BadInput(f"{text} {clock_change_cause(before_ms, after_ms, zone)}; add its UTC offset")
-    return (wall - EPOCH) // MILLISECOND - before_ms
+    if (ms := (wall - EPOCH) // MILLISECOND - before_ms) not in _CALENDAR_MS:
+        raise BadInput(f"{text} is outside the years 1 to 9999 in UTC")
+    return ms
 
 
 def _epoch_ms(number: Decimal) -> int:

@@ -126,3 +126,14 @@ def test_a_full_redis_refuses_whole_commits_and_takes_them_once_there_is_room():
         server.client.config_set("maxmemory", 0)
         client.ingest(batch(CHECKINS))
         assert_matches(client, REFERENCE)
+
+
+@pytest.mark.usefixtures("tiny_layout")
+def test_a_store_that_lost_keys_says_so_instead_of_waiting_for_them(open_store):
+    client = open_store()
+    client.ingest(batch(CHECKINS))
+    backend = client.store.backend
+    backend.delete([key for keys in backend.keys(client.store.shard(0).key("v")) for key in keys])
+    for use in (client.ties, lambda: client.pair("u0", "u1"), lambda: client.ingest(batch(CHECKINS))):
+        with pytest.raises(tieflow.DamagedStore):
+            use()

@@ -93,6 +93,7 @@ def test_a_file_that_is_no_store_is_left_alone(refusal):
         (["pair", "ann", "bob", "--since", "soon"], "soon"),
         (["pair", "ann", "bob", "--since", "2025-01-01", "--until", "2024-01-01"], "must be before"),
         (["top", "ann", "-k", "0"], "at least 1"),
+        (["place", "cafe", "--at", "0001-01-01T00:00+05:00"], "outside the years 1 to 9999"),
         (["place", "moon"], "unknown place 'moon'"),
         (["export", "ties", "out.txt"], "end its name with"),
         (["export", "ties", "no/out.csv"], "there is no folder"),

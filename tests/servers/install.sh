@@ -24,6 +24,7 @@ need() {
 
 need redis-server redis-server redis
 need openssl openssl openssl
+need chromium chromium chromium
 
 # Where a Docker engine runs, the broker comes from its image.
 docker info >/dev/null 2>&1 && exit

@@ -9,6 +9,7 @@ from tieflow.checking.archives import archive_flaws
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import EARLIEST, Array, distinct
 from tieflow_state.digests import digest, number_digests
+from tieflow_state.errors import DamagedStore
 from tieflow_state.manifest import Manifest
 from tieflow_state.pages import Records
 from tieflow_state.places import Places, recount
@@ -71,7 +72,7 @@ def _settled(shard: Shard, places: Places, manifest: Manifest, policy: Policy, t
     """An archive that does not match its head was either just written to, or is damaged."""
     try:
         return _compare(Archive(shard, places), manifest, policy, is_thorough=tries <= _THOROUGH_TRIES)
-    except Moved:
+    except (Moved, DamagedStore):
         now = Places.of(shard.fetch(PLACES, places.digests).records)
     if len(places) > 1:
         halves = [now.take(half) for half in np.array_split(now.versions.nonzero()[0], 2) if len(half)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from tieflow.cli.flags import flag
-from tieflow.cli.reading import FriendFlags, _read_list
+from tieflow.cli.reading import FriendFlags, read_list
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class RegionFlags:
 
         is_table = not (is_hexagons(self.regions) or is_geojson_file(self.regions))
         source = (
-            _read_list(read_region_table, self.regions, "region", asdict(self)) if is_table else self.regions
+            read_list(read_region_table, self.regions, "region", asdict(self)) if is_table else self.regions
         )
         return {"regions": source, "region_property": self.region_property}
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from tieflow.cli.flags import AsJson, PeriodFlags, StoreFlags, flag
 from tieflow.cli.output import fields_of, note, print_fields, print_json, print_rows, progress
-from tieflow.cli.reading import FriendFlags, _read_list
+from tieflow.cli.reading import FriendFlags, read_list
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,7 +33,7 @@ class LabelFlags(FriendFlags):
         if self.labels is not None:
             from tieflow.studies.connectedness.labels import read_labels
 
-            tables["labels"] = _read_list(read_labels, self.labels, "label", asdict(self))
+            tables["labels"] = read_list(read_labels, self.labels, "label", asdict(self))
         return tables
 
 

@@ -33,6 +33,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Generate a small city with planted friends and leaders, replay it, and show what was recovered."""
+    from tieflow import strength
     from tieflow.city import generate_city
     from tieflow.client import open
 
@@ -45,6 +46,8 @@ def demo(
             return _play(client, city, port)
         note(f"replaying {len(city.checkins):,} generated check-ins")
         client.ingest(city.checkins)
+        if store != ":memory:":
+            strength.refresh(client)
         found = _recovered(client, city)
     if as_json:
         return print_json(found)

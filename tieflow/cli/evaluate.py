@@ -10,7 +10,7 @@ import typer
 
 from tieflow.cli.flags import AsJson, QueryFlags, StoreFlags, flag
 from tieflow.cli.output import note, print_json, progress
-from tieflow.cli.reading import FriendFlags, _read_list
+from tieflow.cli.reading import FriendFlags, read_list
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class CategoryFlags:
 
         if self.popularity is not None and self.popularity_store is not None:
             raise BadInput("give --popularity or --popularity-store, not both")
-        stays = None if self.stays is None else _read_list(read_stays, self.stays, "stay", asdict(self))
+        stays = None if self.stays is None else read_list(read_stays, self.stays, "stay", asdict(self))
         other = self.popularity_store
         with nullcontext(self.popularity) if other is None else StoreFlags(other).open() as popularity:
             yield {"popularity": popularity, "stays": stays, "stay_tau": self.stay_tau}

@@ -51,7 +51,8 @@ def show(
     fields["semantics"] = found.semantics and found.semantics.variant
     fields["strength"] = "own" if found.strength else "shipped"
     notes = fields.pop("notes")
-    return print_fields(fields | {name: value for name, value in notes.items() if name not in fields})
+    notes = {name: value for name, value in notes.items() if name not in (*fields, "fingerprint")}
+    return print_fields(fields | notes)
 
 
 @model.command()

@@ -79,7 +79,7 @@ class VenueFlags:
     def read(self) -> "pa.Table | None":
         from tieflow_stream.reading import read_venues
 
-        return None if self.venues is None else _read_list(read_venues, self.venues, "venue", asdict(self))
+        return None if self.venues is None else read_list(read_venues, self.venues, "venue", asdict(self))
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,10 @@ class FriendFlags:
     def read(self) -> "pa.Table":
         from tieflow_stream.reading import read_friends
 
-        return _read_list(read_friends, self.friends, "friend", asdict(self))
+        return read_list(read_friends, self.friends, "friend", asdict(self))
 
 
-def _read_list(
+def read_list(
     read: Callable[[str, "ReadOptions"], "pa.Table"], path: str, prefix: str, flags: dict[str, Any]
 ) -> "pa.Table":
     from tieflow_stream.reading import ReadOptions

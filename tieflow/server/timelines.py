@@ -10,8 +10,7 @@ from tieflow.reports import read_place
 from tieflow_state.archive import Archive, within
 from tieflow_state.arrays import Array, Ragged
 from tieflow_state.doublets import list_doublets
-from tieflow_state.evidence import Evidence
-from tieflow_state.parameters import ALL_TIME, Limits, Period
+from tieflow_state.parameters import Limits, Period
 from tieflow_state.store import View
 from tieflow_state.timeline import TIME, USER, Timeline
 from tieflow_state.users import look_up
@@ -69,8 +68,10 @@ def doublet_rows(rows: Ragged, limits: Limits, reach_ms: int) -> Array:
 
 def _checkins_of_two(archive: Archive, a: int, b: int, period: Period) -> Array:
     # A crowded place keeps each user's check-ins apart. A tabled one keeps only a few of them that way.
-    if archive.places.heads["tabled"][0]:
+    head = archive.places.heads[0]
+    if head["tabled"] or not head["sealed"]:
         rows = archive.all_rows(period).values
     else:
-        rows = Evidence.read(archive.shard, archive.places, a, b, ALL_TIME).rows.values
+        sealed, _ = archive.bucket_rows(archive.buckets_of(np.zeros(2, np.int64), np.array([a, b])))
+        rows = archive.places.windows.merge(Ragged(sealed.offsets, sealed.values[:, :2].copy())).values
     return np.asarray(rows[((rows[:, USER] == a) | (rows[:, USER] == b)) & within(rows, period)])
