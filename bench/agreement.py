@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from datetime import datetime
 
 import duckdb
-from harness import ROOT  # noqa: F401  (puts the tests' reference model on the path)
 
+from harness import ROOT  # noqa: F401  (puts the tests' reference model on the path)
 from reference import Reference, entropy
 
 
@@ -16,7 +16,8 @@ def _differs(column):
 
 def same_exports(ours, theirs):
     """Two folders hold the same ties.parquet and influence.parquet."""
-    ties = "SELECT least(a::BIGINT, b::BIGINT) AS u, greatest(a::BIGINT, b::BIGINT) AS v, * FROM '{}/ties.parquet'"
+    ends = "least(a::BIGINT, b::BIGINT) AS u, greatest(a::BIGINT, b::BIGINT) AS v"
+    ties = f"SELECT {ends}, * FROM '{{}}/ties.parquet'"
     influence = "SELECT leader::BIGINT AS u, follower::BIGINT AS v, influence FROM '{}/influence.parquet'"
     tie_columns = ["cooccurrences", "places", "diversity", "weighted_frequency"]
     with duckdb.connect() as database:

@@ -15,9 +15,8 @@ from functools import cache
 from pathlib import Path
 
 import agreement
-from harness import SHARED, TIEFLOW, Run, header, latencies, median_run, quantile, row, timed, workload
-
 import tieflow
+from harness import SHARED, TIEFLOW, Run, header, latencies, median_run, quantile, row, timed, workload
 from servers.redis import RedisServer
 from tieflow_stream.reading import CheckinSource
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from urllib.parse import urlencode
 
 import tieflow
-from harness import TIEFLOW, header, latencies, quantile, row, timed, workload
+from harness import TIEFLOW, header, latencies, quantile, row, workload
 from servers.redis import RedisServer
 
 ROUNDS = 1000
@@ -25,7 +25,12 @@ class Connection:
     """The least that a client can do, so that its own cost does not flatter the ratio."""
 
     def __init__(self, port):
-        self._socket = socket.create_connection(("127.0.0.1", port))
+        self._port = port
+        self.reconnect()
+
+    def reconnect(self):
+        """The server closes a connection that idles."""
+        self._socket = socket.create_connection(("127.0.0.1", self._port))
         self._reader = self._socket.makefile("rb")
 
     def ask(self, path, parameters=(), body=b""):
@@ -40,16 +45,13 @@ class Connection:
 
 @contextmanager
 def serving(url, name):
-    with tieflow.open(url, name) as client:
-        if not client.store.manifest():
-            timed(TIEFLOW, "replay", workload(name), "--store", url, "--namespace", name)
-        command = [TIEFLOW, "serve", "--store", url, "--namespace", name, "--port", "0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                port = next(found[1] for line in server.stderr if (found := re.search(r":(\d+)$", line)))
-                yield client, Connection(int(port))
-            finally:
-                server.terminate()
+    command = [TIEFLOW, "serve", "--store", url, "--namespace", name, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = next(found[1] for line in server.stderr if (found := re.search(r":(\d+)$", line)))
+            yield Connection(int(port))
+        finally:
+            server.terminate()
 
 
 def sample(name):
@@ -132,10 +134,13 @@ def main():
     with ExitStack() as stack:
         url = sys.argv[1] if sys.argv[1:] else stack.enter_context(RedisServer()).url
         for name in ("world", "stadium"):
-            with serving(url, name) as (client, http):
+            with tieflow.open(url, name) as client, serving(url, name) as http:
+                if not client.store.manifest():
+                    client.ingest(workload(name))
                 users, places = zip(*sample(name), strict=True)
                 pairs = [(user, tie.user) for user in users for tie in client.top(user, k=1)]
                 client.pair(*pairs[0], strength=True)
+                http.reconnect()
                 for strength in (False, "if_ready"):
                     pair_overhead(name, client, http, pairs, strength)
                 every_endpoint(name, http, pairs, places)
