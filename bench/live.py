@@ -28,7 +28,7 @@ from tieflow_stream.live.publisher import Publisher
 from tieflow_stream.reading import CheckinSource
 
 BACKLOG = "backlog"
-LIVE_RATE, LIVE_SECONDS = 10_000, 20
+LIVE_RATE, WARM_UP_SECONDS, LIVE_SECONDS = 10_000, 8, 20
 QUIX_PYTHON = Path.home() / ".cache" / "tieflow-bench-quix" / "bin" / "python"
 
 
@@ -118,12 +118,13 @@ class Bench:
 
     def latency(self):
         self.broker.create_topic("live", 12)
-        checkins = self.sequel(LIVE_RATE * LIVE_SECONDS)
+        warm_up, checkins = (self.sequel(LIVE_RATE * seconds) for seconds in (WARM_UP_SECONDS, LIVE_SECONDS))
         with self.worker("live") as worker:
             probes = Probes(self.connection, "live", self.client)
             for _ in range(2):  # The first commit loads the kernels; `restart` times that.
                 probes.send()
                 probes.wait(worker)
+            seconds_to_visible(worker, probes, "live", warm_up, LIVE_RATE)  # The broker's JVM compiles too.
             probes.seconds.clear()
             costs = self.costs(worker, len(checkins))
             seconds = seconds_to_visible(worker, probes, "live", checkins, LIVE_RATE)

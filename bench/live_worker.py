@@ -1,5 +1,6 @@
 """A `tieflow worker` process, and the measurements that are taken from outside it."""
 
+import json
 import tempfile
 import time
 from contextlib import closing
@@ -69,7 +70,8 @@ class Probes:
 
     def send(self):
         name = f"probe-{time.time_ns()}"
-        values = [f'{{"user":"{name}-{who}","place":"{name}","time":1290000000}}'.encode() for who in "ab"]
+        checkin = {"place": name, "time": "2010-11-17T13:20:00.000Z"}
+        values = [json.dumps({"user": f"{name}-{who}", **checkin}).encode() for who in "ab"]
         self.waiting[name] = time.perf_counter()
         self.publisher.send(self._topic, [name, name], values)
 

@@ -2,6 +2,8 @@
 
 import json
 
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+
 from events.listener import Listener
 from live.rig import checkins
 from reference import Reference
@@ -60,7 +62,9 @@ def test_a_worker_stores_nothing_more_while_kafka_refuses_its_events(rig):
     worker.wait_for(lambda: worker.metric("tieflow_rewinds_total") >= rewinds + 2, "more attempts")
     assert sum(partition.lag for partition in rig.lags()) >= 150
 
-    rig.broker.admin.delete_topics([met])[met].result()  # The worker creates it again, with no such limit.
+    no_limit = ConfigEntry("max.message.bytes", None, incremental_operation=AlterConfigOpType.DELETE)
+    topic = ConfigResource("topic", met, incremental_configs=[no_limit])
+    rig.broker.admin.incremental_alter_configs([topic])[topic].result()
     rig.assert_exact()
     worker.stop()
     heard(rig).assert_adds_up_to(reference(rig))

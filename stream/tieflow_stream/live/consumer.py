@@ -21,8 +21,9 @@ from tieflow_stream.live.inbox import Fetch, Inbox, Plan, Run
 _FAUST_LOG = logging.getLogger("faust")  # Or these subclasses would chatter in the worker's own log.
 _MAX_FETCH_MESSAGES = 10_000  # Decoding holds the interpreter, so it is done in short turns.
 _FETCH_BYTES = 8 << 20
-_PAUSE_S = 0.01
+_PAUSE_S = 0.005
 _POLL_MS = 100
+_TOP_UP_MS = 5
 _LOST_POSITION = (errors.OffsetOutOfRangeError, errors.NoOffsetForPartitionError, errors.IllegalStateError)
 
 
@@ -102,10 +103,10 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
         await asyncio.wait_for(self._ensure_consumer().commit(offsets), timeout=2)
 
     async def _fetch(self) -> Fetch | None:
-        # Left to spin, a quiet topic would be fetched a message at a time, at the writer's expense.
+        # A backlog is decoded while the writer works. Small batches are stored sooner if the two take turns.
         await asyncio.sleep(0 if self._is_behind else _PAUSE_S)
-        if not self.inbox.room:
-            await asyncio.to_thread(self.inbox.wait_for_room, _POLL_MS / 1000)
+        if not self.inbox.wants_more(self._is_behind):
+            await asyncio.to_thread(self.inbox.wait_until_wanted, self._is_behind, _POLL_MS / 1000)
         plan, room = self.inbox.plan, min(self.inbox.room, _MAX_FETCH_MESSAGES)
         if not plan or not room:
             return None
@@ -126,13 +127,18 @@ class BatchConsumerThread(driver.AIOKafkaConsumerThread):
                 consumer.seek(TopicPartition(self.topic, partition), offset)
             self._followed, self._positions = plan, dict(plan.offsets)
         fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=room)
-        self._is_behind = sum(map(len, fetched.values())) == room
+        room -= sum(map(len, fetched.values()))
+        if fetched and room and not self._is_behind:
+            # That much was fetched before the writer's turn, and more may have come since.
+            for tp, records in (await consumer.getmany(timeout_ms=_TOP_UP_MS, max_records=room)).items():
+                fetched.setdefault(tp, []).extend(records)
         if plan is not self.inbox.plan:
             return None
-        runs = []
+        runs, self._is_behind = [], False
         for partition, start in self._positions.items():
             tp = TopicPartition(self.topic, partition)
             end = self._positions[partition] = await consumer.position(tp)
+            self._is_behind |= end < (consumer.last_stable_offset(tp) or 0)
             if end != start:
                 records = fetched.get(tp, ())
                 offsets, values = [record.offset for record in records], [record.value for record in records]

@@ -67,6 +67,7 @@ class Inbox:
         self.closed = False
         self._parcels: deque[Parcel] = deque()
         self._weight = 0
+        self._is_awaited = False
         self._changed = threading.Condition()
 
     @property
@@ -109,16 +110,23 @@ class Inbox:
     def take(self, timeout_s: float) -> list[Parcel]:
         """Everything that waits: little while the worker keeps up, a full batch while it is behind."""
         with self._changed:
+            self._is_awaited = True
+            self._changed.notify_all()
             self._changed.wait_for(lambda: self._parcels or self.closed or not self.plan, timeout_s)
+            self._is_awaited = False
             parcels = list(self._parcels)
             self._parcels.clear()
             self._weight = 0
             self._changed.notify_all()
             return parcels
 
-    def wait_for_room(self, timeout_s: float) -> None:
+    def wants_more(self, ahead: bool) -> bool:
+        """Whether there is room and, unless reading `ahead` of the committer, it has nothing to do."""
+        return bool(self.room) and (ahead or (self._is_awaited and self.is_empty))
+
+    def wait_until_wanted(self, ahead: bool, timeout_s: float) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.room, timeout_s)
+            self._changed.wait_for(lambda: self.wants_more(ahead), timeout_s)
 
     def wait_until_closed(self, timeout_s: float) -> None:
         with self._changed:
