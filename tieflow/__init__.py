@@ -90,6 +90,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("friends", "models", "strength"):
+        return import_module(f"tieflow.{name}")
     if name in _HOMES:
         return getattr(import_module(f"tieflow.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'tieflow' has no attribute {name!r}")
