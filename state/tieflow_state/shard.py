@@ -75,7 +75,8 @@ class Shard:
         self.backend = backend
         self.prefix = prefix
         self.stored_guard = stored_guard
-        self.guard = Guard.unpack(stored_guard) if stored_guard else Guard(0, 0, *[FIRST_PAGE_COUNT] * 3, 0)
+        pages = FIRST_PAGE_COUNT
+        self.guard = Guard.unpack(stored_guard) if stored_guard else Guard(0, 0, pages, pages, pages, 0)
         self.last_commit: bytes | None = last_commit
         """The shard's last commit, for as long as every read saw the same one."""
         self.guard_key = prefix + b"guard"

@@ -47,7 +47,7 @@ class Spool:
 
 def select(offsets: Array, kept: Array, *columns: Array) -> tuple[Array, list[Array]]:
     """The rows for which `kept` is true: their offsets per item, and each column."""
-    count = np.count_nonzero(kept)
+    count = int(np.count_nonzero(kept))
     selected = [allocate(count, column.dtype) for column in columns]
     for column, target in zip(columns, selected, strict=True):
         new_offsets = _compress(offsets, kept, column, target)

@@ -151,7 +151,7 @@ class RedisBackend:
     def _send(self, key: bytes, command: tuple[Any, ...]) -> Any:
         server: Any = self._server
         if self._cluster:
-            server = self._cluster.get_redis_connection(self._cluster.get_node_from_key(key))  # type: ignore[arg-type]
+            server = self._cluster.get_redis_connection(self._cluster.get_node_from_key(key))
         connection = server.connection_pool.get_connection()
         try:
             connection.send_packed_command([hiredis.pack_command(command)], check_health=False)
