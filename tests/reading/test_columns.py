@@ -114,6 +114,16 @@ def test_float_ids_are_whole_numbers_unless_they_have_lost_digits():
     assert [reject.line for reject in source.first_rejects] == [3, 4]
 
 
+@pytest.mark.parametrize("number", [1e300, -(2.0**53)])
+@pytest.mark.parametrize("form", [list, lambda rows: pd.DataFrame(rows, columns=["user", "place", "time"])])
+def test_a_float_that_is_too_large_is_not_called_missing(number, form):
+    rows = [(7.0, "p", float(T))] * 3 + [(number, "p", float(T)), (7.0, "p", 1e300)]
+    assert [reject.cause[:20] for reject in CheckinSource(form(rows)).first_rejects] == [
+        "user has lost digits",
+        "time '1.00000E+300' ",
+    ]
+
+
 @pytest.mark.parametrize("value", [7, 7.0, "7", " 7\xa0", b"7", 1.5, "007"])
 def test_an_id_in_a_query_is_cleaned_like_an_id_in_a_row(value, read):
     assert read([(value, "p", T)]) == [(clean_id(value), "p", T)]

@@ -189,6 +189,6 @@ def test_reading_does_not_import_pandas(save):
     program = (
         "import sys; from tieflow_stream.reading import CheckinSource;"
         f"list(CheckinSource({paths}).batches(in_time_order=True));"
-        "CheckinSource([(1, 2, 3), (1, 2, 'x')]); assert 'pandas' not in sys.modules"
+        "CheckinSource([(1, 2, 3), (1, 2, 'x')]); assert not {'pandas', 'numba'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -7,19 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import TIMESTAMP, Mask, present, to_arrow
 from tieflow_stream.ids import TRIMMED
-from tieflow_stream.reading.arrays import Mask, from_numpy, keep_where, present, text_scalar, to_mask
+from tieflow_stream.reading.arrays import is_true, keep_where, text_scalar
 from tieflow_stream.reading.layouts.column_flags import DATE
 from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.roles import CHECKIN_ROLES, Role
 from tieflow_stream.reading.values.identifiers import Faults, as_text, read_ids, read_labels
 from tieflow_stream.reading.values.quantities import read_coordinates, read_numbers
-from tieflow_stream.reading.values.timestamps import UTC_MS, read_times
+from tieflow_stream.reading.values.timestamps import read_times
 
 TYPES = {
     "id": pa.string(),
     "label": pa.string(),
-    "time": UTC_MS,
+    "time": TIMESTAMP,
     "number": pa.float64(),
     "latitude": pa.float64(),
     "longitude": pa.float64(),
@@ -71,7 +72,7 @@ def convert(raw: Mapping[int, pa.Array], layout: Layout) -> Converted:
     if faults:
         good = np.ones(count, bool)
         good[list(faults)] = False
-        table, misplaced = table.filter(from_numpy(good)), misplaced & good
+        table, misplaced = table.filter(to_arrow(good)), misplaced & good
     return Converted(table, faults, int(np.count_nonzero(misplaced)))
 
 
@@ -103,16 +104,16 @@ def _read(role: Role, given: Mapping[str, pa.Array], layout: Layout, count: int)
     numbers, unreadable = read_numbers(column, layout.decimal_comma)
     faults = _causes(unreadable, f"{role.name} is not a number")
     if layout.decimal_comma and pa.types.is_string(column.type):
-        grouped = to_mask(pc.match_substring_regex(column, _GROUPED_THOUSANDS))
+        grouped = is_true(pc.match_substring_regex(column, _GROUPED_THOUSANDS))
         faults |= _causes(grouped, f"{role.name} has a point that may mark thousands; write 1200 or 1,2")
-    return from_numpy(numbers, np.isfinite(numbers)), faults
+    return to_arrow(numbers, valid=np.isfinite(numbers)), faults
 
 
 def _date_and_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     # Spreadsheets and DataFrames hold a date as midnight on that day.
     dates = pc.replace_substring_regex(pc.utf8_trim(as_text(dates), TRIMMED), r"[ T]00:00:00(\.0+)?$", "")
     clocks = pc.utf8_trim(as_text(clocks), TRIMMED)
-    clocks = keep_where(clocks, to_mask(pc.utf8_length(clocks).cast(pa.bool_())))
+    clocks = keep_where(clocks, is_true(pc.utf8_length(clocks).cast(pa.bool_())))
     return pc.binary_join_element_wise(dates, clocks, text_scalar(" "))
 
 

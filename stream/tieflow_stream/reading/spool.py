@@ -6,8 +6,9 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from tieflow_state.columns import to_arrow, view_of
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.arrays import Integers, from_numpy, single_chunk, to_numpy
+from tieflow_stream.reading.arrays import Integers, single_chunk
 
 MEMORY_BYTES = 512 << 20
 SORT_RUN_ROWS = 2_000_000
@@ -110,8 +111,8 @@ def _merged(runs: list[Iterator[pa.Table]]) -> Iterator[pa.Table]:
 
 
 def _sorted(table: pa.Table) -> pa.Table:
-    return table.take(from_numpy(np.argsort(_times(table), kind="stable")))
+    return table.take(to_arrow(np.argsort(_times(table), kind="stable")))
 
 
 def _times(table: pa.Table) -> Integers:
-    return to_numpy(single_chunk(table["time"]), np.int64)
+    return view_of(single_chunk(table["time"]), np.int64)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tieflow_stream.reading.arrays import single_chunk, to_numpy
+from tieflow_state.columns import view_of
+from tieflow_stream.reading.arrays import single_chunk
 from tieflow_stream.reading.checkin_source import snap_roles
 from tieflow_stream.reading.layouts.layout import Layout
 from tieflow_stream.reading.options import DEFAULTS, ReadOptions
@@ -56,7 +57,7 @@ def survey(
     for table in filter(len, scan.tables(source)):
         if sum(map(len, first)) < FIRST_ROWS:
             first.append(table.slice(0, FIRST_ROWS))
-        times = to_numpy(single_chunk(table["time"]), np.int64)
+        times = view_of(single_chunk(table["time"]), np.int64)
         extremes = [min([*extremes, int(times.min())]), max([*extremes, int(times.max())])]
         unplaced += table["place"].null_count
         if advance:

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import to_arrow
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.arrays import from_numpy, single_chunk, text_scalar, to_mask
+from tieflow_stream.reading.arrays import is_true, single_chunk, text_scalar
 from tieflow_stream.reading.conversion import empty_table, without_empty_columns
 from tieflow_stream.reading.formats.inputs import Input
 from tieflow_stream.reading.layouts.column_choice import Headerless, mostly
@@ -81,7 +82,7 @@ def _without_headers(table: pa.Table, layout: Layout) -> pa.Table:
     if any(table[name].type != pa.string() for name in ids):
         return table
     repeats = [
-        to_mask(pc.equal(single_chunk(table[name]), text_scalar(layout.header[layout.positions[name]])))
+        is_true(pc.equal(single_chunk(table[name]), text_scalar(layout.header[layout.positions[name]])))
         for name in ids
     ]
-    return table.filter(from_numpy(~np.logical_and.reduce(repeats)))
+    return table.filter(to_arrow(~np.logical_and.reduce(repeats)))

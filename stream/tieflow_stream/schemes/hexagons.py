@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tieflow_stream.reading.arrays import Floats, from_numpy, present, text_column
+from tieflow_state.columns import present, to_arrow
+from tieflow_stream.reading.arrays import Floats, text_column
 from tieflow_stream.schemes.scheme import Scheme
 
 # About 50 m from side to side.
@@ -25,7 +26,7 @@ class Hexagons(Scheme):
         cells = np.fromiter(
             map(latlng_to_cell, lat.tolist(), lon.tolist(), repeat(self._resolution)), np.uint64
         )
-        distinct = from_numpy(cells).dictionary_encode()
+        distinct = to_arrow(cells).dictionary_encode()
         return text_column([f"{cell:x}" for cell in distinct.dictionary.to_pylist()]).take(distinct.indices)
 
 
@@ -35,5 +36,5 @@ def or_hexagons(places: pa.Array, lat: Floats, lon: Floats) -> pa.Array:
         return places
     unplaced = ~present(places)
     return pc.replace_with_mask(
-        places, from_numpy(unplaced), Hexagons().places_at(lat[unplaced], lon[unplaced])
+        places, to_arrow(unplaced), Hexagons().places_at(lat[unplaced], lon[unplaced])
     )

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tieflow_stream.reading.arrays import Floats, from_numpy
+from tieflow_state.columns import to_arrow
+from tieflow_stream.reading.arrays import Floats
 from tieflow_stream.schemes.hexagons import or_hexagons
 from tieflow_stream.schemes.scheme import Scheme
 from tieflow_stream.schemes.venue_points import VenuePoints
@@ -29,7 +30,7 @@ class NearestVenue(Scheme):
 
     def places_at(self, lat: Floats, lon: Floats) -> pa.Array:
         chords, venues = self._tree.query(_on_unit_sphere(lat, lon), distance_upper_bound=self._chord)
-        return or_hexagons(self._venues.places.take(from_numpy(venues, np.isfinite(chords))), lat, lon)
+        return or_hexagons(self._venues.places.take(to_arrow(venues, valid=np.isfinite(chords))), lat, lon)
 
     @cached_property
     def _tree(self) -> Any:

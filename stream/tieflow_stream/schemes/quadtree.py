@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tieflow_stream.reading.arrays import Floats, Integers, from_numpy, text_scalar
+from tieflow_state.columns import to_arrow
+from tieflow_stream.reading.arrays import Floats, Integers, text_scalar
 from tieflow_stream.schemes.hexagons import or_hexagons
 from tieflow_stream.schemes.scheme import Scheme
 from tieflow_stream.schemes.venue_points import VenuePoints
@@ -38,7 +39,7 @@ class Quadtree(Scheme):
         (south, north), (west, east) = self._box
         inside = (lat >= south) & (lat <= north) & (lon >= west) & (lon <= east)
         leaves = self._leaves[self._starts.searchsorted(self._paths(lat, lon), side="right") - 1]
-        numbers = from_numpy(leaves, inside).cast(pa.string())
+        numbers = to_arrow(leaves, valid=inside).cast(pa.string())
         return or_hexagons(
             pc.binary_join_element_wise(text_scalar("quad"), numbers, text_scalar(":")), lat, lon
         )

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tieflow_stream.reading.arrays import Floats, from_numpy, present, single_chunk, to_numpy
+from tieflow_state.columns import present, to_arrow, view_of
+from tieflow_stream.reading.arrays import Floats, single_chunk
 
 
 class Scheme(ABC):
@@ -21,9 +22,9 @@ class Scheme(ABC):
         if not batch["place"].null_count:
             return batch
         places = single_chunk(batch["place"])
-        unplaced = from_numpy(~present(places))
+        unplaced = to_arrow(~present(places))
         lat, lon = (
-            to_numpy(single_chunk(batch[name]).filter(unplaced), np.float64) for name in ("lat", "lon")
+            view_of(single_chunk(batch[name]).filter(unplaced), np.float64) for name in ("lat", "lon")
         )
         # Check-ins repeat the same few positions, so each is looked up once.
         pairs = pa.py_buffer(np.column_stack([lat, lon]))

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tieflow_state.columns import to_arrow, view_of
 from tieflow_state.errors import BadInput
-from tieflow_stream.reading.arrays import Floats, from_numpy, single_chunk, text_column, to_numpy
+from tieflow_stream.reading.arrays import Floats, single_chunk, text_column
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,11 @@ class VenuePoints:
             raise BadInput(f"the place scheme {spec} needs a venue list with lat and lon; pass --venues FILE")
         located = located.sort_by([(name, "ascending") for name in columns])
         lat, lon = (
-            to_numpy(single_chunk(located[name]).cast(pa.float64()), np.float64) for name in columns[:2]
+            view_of(single_chunk(located[name]).cast(pa.float64()), np.float64) for name in columns[:2]
         )
         first = np.concatenate([[True], (lat[1:] != lat[:-1]) | (lon[1:] != lon[:-1])])
         places = single_chunk(located["place"]).cast(pa.string())
-        return cls(lat[first], lon[first], places.filter(from_numpy(first)))
+        return cls(lat[first], lon[first], places.filter(to_arrow(first)))
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "VenuePoints":

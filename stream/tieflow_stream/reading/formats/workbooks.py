@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
-from tieflow_stream.ids import value_text
+from tieflow_stream.reading.arrays import cell_text
 from tieflow_stream.reading.formats.frames import RowsInput
 from tieflow_stream.reading.formats.headers import Start, find_start
 from tieflow_stream.reading.formats.inputs import SAMPLE_ROWS
@@ -66,7 +66,7 @@ def _cell_text(cell: Any) -> str:
         value = (datetime.min + value).time()
     if isinstance(value, datetime | time):
         return value.isoformat()
-    text = value_text(value) or ""
+    text = cell_text(value) or ""
     # An id shown as 007 is held as the number 7, with the format 000.
     if cell.data_type == "n" and text.isdigit() and re.fullmatch("0+", cell.number_format or ""):
         return text.zfill(len(cell.number_format))

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import Mask, view_of
 from tieflow_state.durations import DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS
-from tieflow_stream.reading.arrays import Integers, Mask, text_bytes, text_column, to_mask, to_numpy
+from tieflow_stream.reading.arrays import Integers, is_true, text_bytes, text_column
 from tieflow_stream.reading.values.time_forms import MONTHS
 from tieflow_stream.times import EPOCH, MILLISECOND, zone_offsets_ms
 
@@ -32,7 +33,7 @@ def assemble(matches: pa.StructArray) -> tuple[Integers, Mask, Mask]:
     real = (month >= 1) & (month <= 12) & (day >= 1) & (minute < 60) & (second <= 60)
     if "half" in parts:
         twelve_hour = text_bytes(parts["half"])[0] > 0
-        afternoon = to_mask(pc.starts_with(pc.ascii_lower(parts["half"]), "p"))
+        afternoon = is_true(pc.starts_with(pc.ascii_lower(parts["half"]), "p"))
         real &= ~twelve_hour | (hour <= 12)
         hour = np.where(twelve_hour, hour % 12 + 12 * afternoon, hour)
     months = (year - 1970) * 12 + month - 1
@@ -45,7 +46,7 @@ def assemble(matches: pa.StructArray) -> tuple[Integers, Mask, Mask]:
         return days * DAY_MS + clock_ms, zeros.astype(bool), real
     zones = parts["zone"].dictionary_encode()
     minutes = np.array([_offset_minutes(zone) for zone in zones.dictionary.to_pylist()], np.int64)
-    offset = minutes[to_numpy(zones.indices, np.int32)]
+    offset = minutes[view_of(zones.indices, np.int32)]
     zoned = text_bytes(parts["zone"])[0] > 0
     return days * DAY_MS + clock_ms - offset * MINUTE_MS, zoned, real & (offset != _NO_SUCH_OFFSET)
 
@@ -68,7 +69,7 @@ def zone_offsets(wall_ms: Integers, zone: tzinfo) -> tuple[Integers, Integers]:
 
 
 def _integers(digits: pa.Array) -> Integers:
-    return to_numpy(digits.cast(pa.int64()), np.int64)
+    return view_of(digits.cast(pa.int64()), np.int64)
 
 
 def _first_day(months: Integers) -> Integers:

@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import present, to_arrow, view_of
 from tieflow_stream.checkins import MAX_ID_BYTES, MAX_LABEL_BYTES
 from tieflow_stream.ids import LARGEST_EXACT_FLOAT, TRIMMED
-from tieflow_stream.reading.arrays import keep_where, present, text_bytes, text_column, to_mask, to_numpy
+from tieflow_stream.reading.arrays import inexact_text, is_true, keep_where, text_bytes, text_column
 
 # Why each row cannot be read, by row number.
 Faults = dict[int, str]
@@ -18,8 +19,8 @@ _DAMAGE = (
     (ord("\0"), r"\x00", "holds a NUL byte"),
     (
         ord("+"),
-        r"^[1-9][.,]\d{2,5}E\+[1-9]\d$",
-        "has lost digits to a spreadsheet; export the column as text",
+        r"^-?[1-9][.,]\d{2,5}E\+(0[7-9]|[1-9]\d\d?)$",
+        "has lost digits to a spreadsheet or a float; keep the column as text",
     ),
 )
 
@@ -30,19 +31,29 @@ def as_text(column: pa.Array) -> pa.Array:
     if kind == pa.string():
         return column
     if pa.types.is_floating(kind):
-        values = to_numpy(column.cast(pa.float64()), np.float64)
-        limit = LARGEST_EXACT_FLOAT if kind == pa.float64() else 2**24
-        column = keep_where(column, np.abs(values) < limit)
-        try:
-            return column.cast(pa.int64()).cast(pa.string())
-        except pa.ArrowInvalid:
-            return text_column(column.to_pylist())
+        return _float_texts(column)
     if not (pa.types.is_boolean(kind) or isinstance(kind, pa.BaseExtensionType)):
         try:
             return column.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             pass
     return text_column(column.to_pylist())
+
+
+def _float_texts(column: pa.Array) -> pa.Array:
+    values = view_of(column.cast(pa.float64()), np.float64)
+    exact = np.abs(values) < (LARGEST_EXACT_FLOAT if column.type == pa.float64() else 2**24)
+    inexact = ~exact & present(column)
+    column = keep_where(column, exact)
+    try:
+        texts = column.cast(pa.int64()).cast(pa.string())
+    except pa.ArrowInvalid:
+        texts = text_column(column.to_pylist())
+    if not inexact.any():
+        return texts
+    return pc.replace_with_mask(
+        texts, to_arrow(inexact), text_column(list(map(inexact_text, values[inexact])))
+    )
 
 
 def read_ids(column: pa.Array, role: str, escaped: bool = False) -> tuple[pa.Array, Faults]:
@@ -54,11 +65,11 @@ def read_ids(column: pa.Array, role: str, escaped: bool = False) -> tuple[pa.Arr
     if plain and not escaped and lengths.min() > 0 and lengths.max() < _JUNK_ZEROS:
         return texts, {}
     texts, faults = _trimmed(texts, role, MAX_ID_BYTES, escaped, trim=not plain)
-    if not plain or to_mask(pc.starts_with(texts, "0" * _JUNK_ZEROS)).any():
-        texts = keep_where(texts, ~to_mask(pc.match_substring_regex(texts, _MISSING_ID)))
+    if not plain or is_true(pc.starts_with(texts, "0" * _JUNK_ZEROS)).any():
+        texts = keep_where(texts, ~is_true(pc.match_substring_regex(texts, _MISSING_ID)))
     for sign, pattern, cause in () if plain else _DAMAGE:
         if (data == sign).any():
-            damaged = np.flatnonzero(to_mask(pc.match_substring_regex(texts, pattern)))
+            damaged = np.flatnonzero(is_true(pc.match_substring_regex(texts, pattern)))
             faults |= dict.fromkeys(damaged.tolist(), f"{role} {cause}")
     return texts, faults
 

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import Mask, present, to_arrow, view_of
 from tieflow_stream.ids import TRIMMED
-from tieflow_stream.reading.arrays import Floats, Mask, from_numpy, keep_where, present, to_mask, to_numpy
+from tieflow_stream.reading.arrays import Floats, is_true, keep_where
 from tieflow_stream.reading.values.identifiers import as_text
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
@@ -19,13 +20,13 @@ def read_numbers(column: pa.Array, decimal_comma: bool) -> tuple[Floats, Mask]:
         texts = pc.replace_substring(pc.utf8_trim(as_text(column), TRIMMED), "\N{MINUS SIGN}", "-")
         if decimal_comma:
             texts = pc.replace_substring(texts, ",", ".")
-        readable = to_mask(pc.match_substring_regex(texts, NUMBER))
+        readable = is_true(pc.match_substring_regex(texts, NUMBER))
         if not readable.all():
-            unreadable = ~readable & present(texts) & ~to_mask(pc.match_substring_regex(texts, _NO_VALUE))
+            unreadable = ~readable & present(texts) & ~is_true(pc.match_substring_regex(texts, _NO_VALUE))
         column = keep_where(texts, readable)
     if column.type != pa.float64():
         column = column.cast(pa.float64(), safe=False)
-    values = to_numpy(column, np.float64)
+    values = view_of(column, np.float64)
     return (np.where(present(column), values, np.nan) if column.null_count else values), unreadable
 
 
@@ -43,4 +44,4 @@ def read_coordinates(lat_column: pa.Array, lon_column: pa.Array) -> tuple[pa.Arr
     wrong = ~on_earth
     if wrong.any():
         wrong &= ~(np.isnan(lat) & np.isnan(lon)) | unreadable_lat | unreadable_lon
-    return from_numpy(lat, valid), from_numpy(lon, valid), wrong
+    return to_arrow(lat, valid=valid), to_arrow(lon, valid=valid), wrong

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow_state.columns import TIMESTAMP, Mask, present, to_arrow, view_of
 from tieflow_state.durations import DAY_MS
 from tieflow_stream.ids import TRIMMED
-from tieflow_stream.reading.arrays import Integers, Mask, from_numpy, present, text_bytes, to_mask, to_numpy
+from tieflow_stream.reading.arrays import Integers, is_true, text_bytes
 from tieflow_stream.reading.rejects import shown
 from tieflow_stream.reading.values.calendar_parts import assemble, zone_offsets
 from tieflow_stream.reading.values.identifiers import Faults, as_text
 from tieflow_stream.reading.values.time_forms import patterns
 from tieflow_stream.times import EPOCH, EPOCH_SECONDS, MILLISECOND, UNITS_PER_SECOND, clock_change_cause
 
-UTC_MS = pa.timestamp("ms", "UTC")
 # What Arrow parses by itself, many times faster than a regular expression.
-NATIVE_TYPES = (UTC_MS, pa.timestamp("ms"), pa.timestamp("ns", "UTC"), pa.timestamp("ns"))
+NATIVE_TYPES = (TIMESTAMP, pa.timestamp("ms"), pa.timestamp("ns", "UTC"), pa.timestamp("ns"))
 
 NUMBER_FORMATS = ("excel", "%s", *(f"epoch-{unit}" for unit in UNITS_PER_SECOND))
 
@@ -49,12 +49,12 @@ def read_times(column: pa.Array, rules: TimeRules) -> tuple[pa.Array, Faults]:
     faults: Faults = {}
     if not readable.all():
         rows = np.flatnonzero(~readable)
-        texts = as_text(column.take(from_numpy(rows))).to_pylist()
+        texts = as_text(column.take(to_arrow(rows))).to_pylist()
         faults = {row: _cause(text, rules) for row, text in zip(rows.tolist(), texts, strict=True)}
     if rules.zone is not UTC and not zoned.all():
         ms = ms.copy()
         faults |= _move_to_utc(ms, np.flatnonzero(readable & ~zoned), rules)
-    return from_numpy(ms).view(UTC_MS), faults
+    return to_arrow(ms).view(TIMESTAMP), faults
 
 
 def native_type(texts: pa.Array, rules: TimeRules) -> pa.DataType | None:
@@ -74,7 +74,7 @@ def _number_type(texts: pa.Array, rules: TimeRules) -> pa.DataType | None:
         return None
     if data.min() > ord("."):
         return None if (lengths == 14).any() else pa.int64()
-    return pa.float64() if lengths.max() < 18 and to_mask(pc.starts_with(texts, "1")).all() else None
+    return pa.float64() if lengths.max() < 18 and is_true(pc.starts_with(texts, "1")).all() else None
 
 
 def _casts(texts: pa.Array, kind: pa.DataType) -> bool:
@@ -90,7 +90,7 @@ def _parse(column: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mask]:
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(column.type):
-        ms = _to_ms(to_numpy(column, np.int64), UNITS_PER_SECOND[column.type.unit])
+        ms = _to_ms(view_of(column, np.int64), UNITS_PER_SECOND[column.type.unit])
         return ms, np.full(len(column), column.type.tz is not None), present(column)
     numeric = rules.time_format is None or rules.time_format in NUMBER_FORMATS
     if numeric and (pa.types.is_integer(column.type) or column.type == pa.float64()):
@@ -118,27 +118,25 @@ def _parse_texts(texts: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mas
     rows = np.arange(len(texts))
     numeric = rules.time_format in NUMBER_FORMATS
     for pattern in () if numeric else patterns(rules.time_format, rules.day_first):
-        hit = to_mask(pc.match_substring_regex(texts, pattern))
+        hit = is_true(pc.match_substring_regex(texts, pattern))
         if hit.any():
             found = rows[hit]
-            matches = pc.extract_regex(texts.filter(from_numpy(hit)), pattern)
+            matches = pc.extract_regex(texts.filter(to_arrow(hit)), pattern)
             ms[found], zoned[found], readable[found] = assemble(matches)
-            texts, rows = texts.filter(from_numpy(~hit)), rows[~hit]
+            texts, rows = texts.filter(to_arrow(~hit)), rows[~hit]
         if not rows.size:
             return ms, zoned, readable
     if numeric or rules.time_format is None:
         for pattern, kind in _EPOCH_NUMBERS:
-            hit = to_mask(pc.match_substring_regex(texts, pattern))
-            numbers = pc.replace_substring(texts.filter(from_numpy(hit)), ",", ".").cast(kind)
+            hit = is_true(pc.match_substring_regex(texts, pattern))
+            numbers = pc.replace_substring(texts.filter(to_arrow(hit)), ",", ".").cast(kind)
             ms[rows[hit]], zoned[rows[hit]], readable[rows[hit]] = _parse_numbers(numbers, rules)
     return ms, zoned, readable
 
 
 def _parse_numbers(column: pa.Array, rules: TimeRules) -> tuple[Integers, Mask, Mask]:
     whole = pa.types.is_integer(column.type)
-    values = (
-        to_numpy(column.cast(pa.int64(), safe=False), np.int64) if whole else to_numpy(column, np.float64)
-    )
+    values = view_of(column.cast(pa.int64(), safe=False), np.int64) if whole else view_of(column, np.float64)
     ms, readable, given = np.zeros(len(values), np.int64), np.zeros(len(values), bool), present(column)
     if rules.time_format == "excel":
         readable = given & (values > 0) & (values < 10**6)
