@@ -2,8 +2,6 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +13,7 @@ from tieflow_state.arrays import EARLIEST, distinct
 from tieflow_state.errors import BadInput
 from tieflow_state.parameters import Parameters
 from tieflow_state.policy import Policy
+from tieflow_stream.files import explained
 
 FORMAT = 1
 ABOUT, DOCUMENTS = "backup.json", "documents/"
@@ -64,11 +63,3 @@ def unpack(source: Path, folder: Path) -> tuple[About, dict[str, bytes]]:
             return msgspec.json.decode(text, type=About), documents
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError) as error:
         raise BadInput(f"{str(source)!r} is damaged or not a tieflow backup: {error}") from None
-
-
-@contextmanager
-def explained(verb: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadInput(f"cannot {verb} {str(path)!r}: {error.strerror or error}") from None

@@ -11,14 +11,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tieflow.backups.layout import (
-    CHECKINS,
-    FRIENDS,
-    VENUES,
-    About,
-    Copied,
-    unpack,
-)
+from tieflow.backups.layout import CHECKINS, FRIENDS, VENUES, About, Copied, unpack
 from tieflow.erasing import erase
 from tieflow_state import friend_list, growth
 from tieflow_state.errors import StoreRefused

@@ -3,7 +3,6 @@
 import os
 import zipfile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -22,7 +21,6 @@ from tieflow.backups.layout import (
     VENUES,
     About,
     Copied,
-    explained,
 )
 from tieflow.query import Query
 from tieflow_state import friend_list
@@ -33,6 +31,7 @@ from tieflow_state.history import History
 from tieflow_state.places import Labels
 from tieflow_state.policy import Policy
 from tieflow_stream.arrivals import LISTED_MS
+from tieflow_stream.files import written_whole
 
 if TYPE_CHECKING:
     from tieflow.client import Client
@@ -44,8 +43,8 @@ def backup(client: "Client", out: str | os.PathLike[str]) -> Copied:
     if out.suffix.lower() != ".zip":
         raise BadInput(f"a backup is a ZIP file; end the name {str(out)!r} with .zip")
     manifest = store.view().manifest
-    with explained("write", out), TemporaryDirectory(prefix=".tieflow-", dir=out.parent) as temporary:
-        folder, history, policy = Path(temporary), History.load(store), Policy.of_store(store)
+    with written_whole(out) as draft:
+        folder, history, policy = draft.parent, History.load(store), Policy.of_store(store)
         history = policy.applied_to(history)
         listing = tables.batches("checkins", history, tables.Selection(Query()))
         checkins = exporting.write("checkins", listing, folder / CHECKINS)
@@ -59,8 +58,8 @@ def backup(client: "Client", out: str | os.PathLike[str]) -> Copied:
             FORMAT, manifest.parameters, manifest.scheme, manifest.secret, *sizes, floor_ms, forgotten
         )
 
-        (whole := folder / "whole").touch(mode=0o600)
-        with whole.open("wb") as file:
+        draft.touch(mode=0o600)
+        with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
                 archive.writestr(ABOUT, msgspec.json.format(msgspec.json.encode(about)))
                 for name in LISTINGS:
@@ -70,7 +69,6 @@ def backup(client: "Client", out: str | os.PathLike[str]) -> Copied:
                         archive.writestr(DOCUMENTS + name, store.document(name), zipfile.ZIP_DEFLATED)
             file.flush()
             os.fsync(file.fileno())
-        whole.replace(out)
     return Copied(checkins, len(venues), len(friends), len(forgotten))
 
 

@@ -1,7 +1,5 @@
 """Writing streams of batches to Parquet, CSV or GraphML."""
 
-import os
-import secrets
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -10,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tieflow_state.errors import BadInput
+from tieflow_stream.files import written_whole
 
 _FORMATS = {".parquet": "parquet", ".csv": "csv", ".csv.gz": "csv", ".graphml": "graphml"}
 
@@ -29,7 +28,7 @@ def check_target(kind: str, out: Path) -> str:
 def write(kind: str, batches: Iterator[pa.RecordBatch], out: Path) -> int:
     """Returns the number of rows. The file appears whole or not at all."""
     writer = import_module(f"tieflow.exporting.{check_target(kind, out)}")
-    partial, rows = out.with_name(f".{secrets.token_hex(4)}.{out.name.lower()}"), 0
+    rows = 0
 
     def computed_ahead() -> Iterator[pa.RecordBatch]:
         nonlocal rows
@@ -40,13 +39,6 @@ def write(kind: str, batches: Iterator[pa.RecordBatch], out: Path) -> int:
                 rows += len(batch)
                 yield batch
 
-    try:
-        writer.write(kind, computed_ahead(), partial)
-        partial.replace(out)
-    except OSError as error:
-        raise BadInput(
-            f"cannot write {str(out)!r}: {os.strerror(error.errno) if error.errno else error}"
-        ) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(out) as draft:
+        writer.write(kind, computed_ahead(), draft)
     return rows

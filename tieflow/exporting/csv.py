@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tieflow.tables import plain
-
-_FORMULA_START = "^([=+\\-@\t\r'])"
+from tieflow_stream.files import FORMULA_START
 
 
 def write(kind: str, batches: Iterator[pa.RecordBatch], out: Path) -> None:
@@ -29,11 +28,11 @@ def write(kind: str, batches: Iterator[pa.RecordBatch], out: Path) -> None:
 def _may_need_guard(column: pa.Array) -> bool:
     if not pa.types.is_dictionary(column.type):
         return False
-    return bool(pc.any(pc.match_substring_regex(column.dictionary, _FORMULA_START)).as_py())
+    return bool(pc.any(pc.match_substring_regex(column.dictionary, FORMULA_START)).as_py())
 
 
 def _guarded(column: pa.Array) -> pa.Array:
     if not _may_need_guard(column):
         return column
-    guarded = pc.replace_substring_regex(column.dictionary, _FORMULA_START, "'\\1")
+    guarded = pc.replace_substring_regex(column.dictionary, FORMULA_START, "'\\1")
     return pa.DictionaryArray.from_arrays(column.indices, guarded, safe=False)

@@ -52,10 +52,6 @@ def _attribute(text: str) -> str:
 
 
 def _type(field: pa.Field) -> str:
-    return (
-        "double"
-        if pa.types.is_floating(field.type)
-        else "long"
-        if pa.types.is_integer(field.type)
-        else "string"
-    )
+    if pa.types.is_floating(field.type):
+        return "double"
+    return "long" if pa.types.is_integer(field.type) else "string"

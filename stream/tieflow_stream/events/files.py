@@ -4,7 +4,6 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +14,7 @@ from tieflow_state.store import Store
 from tieflow_stream.events.messages import OPENING, Events
 from tieflow_stream.events.recorder import CROWD_SIZE, Recorder
 from tieflow_stream.events.relay import Relay
+from tieflow_stream.files import explained
 from tieflow_stream.reading import CheckinSource
 
 _CHECKINS_PER_BATCH = 1 << 16
@@ -37,7 +37,7 @@ class EventFiles:
         self.recorder = Recorder(store, destinations, crowd_size or CROWD_SIZE)
         self._relay = Relay(store, destinations)
         for path in paths.values():
-            with _explained(path):
+            with explained("write events to", path):
                 _make_ready(path)
 
     def catch_up(self) -> bool:
@@ -54,7 +54,7 @@ class EventFiles:
 
     def _append(self, events: Events) -> None:
         path = self._paths[events.kind]
-        with _explained(path), path.open("ab") as file:
+        with explained("write events to", path), path.open("ab") as file:
             file.write(b"\n".join([*events.values, b""]))
             file.flush()
             os.fsync(file.fileno())
@@ -71,11 +71,3 @@ def _make_ready(path: Path) -> None:
             raise BadInput(f"{str(path)!r} holds something other than events; name a new file")
         start = file.seek(max(0, path.stat().st_size - _LONGEST_LINE_BYTES))
         file.truncate(start + file.read().rfind(b"\n") + 1)
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadInput(f"cannot write events to {str(path)!r}: {error.strerror}") from None

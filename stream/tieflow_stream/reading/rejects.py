@@ -1,13 +1,14 @@
 """Rows that could not be read, and the file that keeps them."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from tieflow_state.errors import BadInput
+from tieflow_stream.files import FORMULA_START, explained
 
 
 class Reject(NamedTuple):
@@ -36,10 +37,8 @@ def reject_writer(path: str | PathLike[str] | None) -> Iterator[Callable[[Iterab
     if path is None:
         yield lambda rejects: None
         return
-    try:
+    with explained("write rejects to", path):
         file = Path(path).open("w", newline="", encoding="utf-8", errors="backslashreplace")  # noqa: SIM115
-    except OSError as error:
-        raise BadInput(f"cannot write rejects to {path}: {error.strerror}") from None
     with file:
         writer = csv.writer(file)
         writer.writerow(("file", "line", "cause", "row"))
@@ -49,5 +48,4 @@ def reject_writer(path: str | PathLike[str] | None) -> Iterator[Callable[[Iterab
 
 
 def _guarded(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return "'" + cell if cell.startswith(tuple("=+-@\t\r'")) else cell
+    return "'" + cell if re.match(FORMULA_START, cell) else cell
