@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tieflow import friends, strength
+from tieflow import strength
 from tieflow.publishing.board import withdraw
+from tieflow_state import friend_list
 from tieflow_state.arrays import EARLIEST, distinct
 from tieflow_state.columns import to_mask
 from tieflow_state.errors import BadInput
 from tieflow_state.history import History
 from tieflow_state.policy import Policy
+from tieflow_state.store import Store
 from tieflow_state.users import ids_of
 from tieflow_stream.company import erase_notes
 from tieflow_stream.erasure import Eraser, places_before, places_of, prune_users, remove_users, sweep
@@ -74,16 +76,26 @@ def erase(client: "Client", addition: Policy, ids: list[str]) -> Erased:
         checkins += sweep(eraser, places)
         erase_events(eraser.shard(), policy)
         eraser.write(erase_notes)
-    strength.invalidate(client)
     withdraw(store, sorted(known.union(ids)))
-    friendships = sum(friends.remove_user(client, user) for user in known.union(ids))
+    friendships = _end_friendships(store)
     for eraser in erasers:
         remove_users(eraser, policy.forgotten)
     idle = _prune(client, erasers) if expires else 0
     for eraser in erasers:
+        # Readers keep what they worked out until the next epoch, and some read a store half erased.
+        eraser.enact(Policy())
+    strength.invalidate(client)
+    for eraser in erasers:
         eraser.end()
     store.backend.scrub()
     return Erased(checkins, len(known) + idle, friendships)
+
+
+def _end_friendships(store: Store) -> int:
+    """By the policy, since the id of a friend who has no check-ins is known to the list alone."""
+    pairs = friend_list.read(store)
+    gone = friend_list.forgotten(store, pairs.ids)
+    return friend_list.remove(store, pairs.take(gone[pairs.a] | gone[pairs.b]))
 
 
 def _prune(client: "Client", erasers: list[Eraser]) -> int:

@@ -75,6 +75,33 @@ def test_a_user_can_be_forgotten_before_their_first_checkin(open_store):
     assert_holds_only(client, others)
 
 
+def test_what_was_read_during_the_erasure_is_not_used_after_it(open_store):
+    client, reader = open_store(), open_store()
+    write(client, with_and_without(8, 30, users=4)[0])
+    friends.add(client, [("u0", "u2"), ("u2", "only-listed"), ("u2", GONE)])
+
+    def suggested():
+        return repr(tieflow.recommend(reader, "u0", method="adamic-adar", max_age="1h"))
+
+    assert "only-listed" in suggested()
+    with before_each_commit(client, lambda _: (suggested(), reader.pair("u0", "u2", strength=True))):
+        tieflow.forget(client, GONE, "only-listed")
+    assert "only-listed" not in suggested()
+    digest = client.store.view().digest([GONE]).tobytes()
+    assert [key.rpartition(b":")[2] for key, value in contents(client).items() if digest in value] == [
+        b"policy"
+    ]
+
+
+def test_a_friend_with_no_checkins_goes_when_any_erasure_finishes_the_job(open_store):
+    client = open_store()
+    write(client, [("u0", "bar", START)])
+    friends.add(client, [("u0", GONE), ("u0", "u2")])
+    assert is_killed(client, 1, lambda: tieflow.forget(client, GONE))
+    assert tieflow.forget(client, "nobody").friendships == 1
+    assert not traces(client, GONE.encode())
+
+
 def test_a_sweep_that_is_killed_at_any_commit_is_finished_by_the_next(tmp_path):
     checkins, others = with_and_without(5, 60, users=4, places=3)
     for commits in count():
