@@ -1,8 +1,13 @@
 import json
+import re
+import signal
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from threading import Event
 
+import httpx
 import pytest
 
 import tieflow
@@ -123,4 +128,19 @@ def test_the_server_outlives_its_redis(serve):
         assert failure(http.get("pair?a=ann&b=bob")) == (503, "store_unavailable")
         assert http.get("health").json() == {"ok": True}
         redis.start()
+        assert http.get("pair?a=ann&b=bob").json()["cooccurrences"] == 1
+
+
+def test_a_silent_redis_is_given_up_on_long_before_the_usual_minute():
+    with RedisServer() as redis, tieflow.open(redis.url) as client, ExitStack() as stack:
+        client.ingest([("ann", "cafe", START), ("bob", "cafe", START)])
+        words = [sys.executable, "-m", "tieflow", "serve", "--store", redis.url, "--port", "0"]
+        server = stack.enter_context(subprocess.Popen(words, stderr=subprocess.PIPE, text=True))
+        stack.callback(server.kill)
+        address = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+        http = stack.enter_context(httpx.Client(base_url=f"{address}/v1", timeout=300, trust_env=False))
+        assert [http.get("pair?a=ann&b=bob").status_code for _ in range(5)] == [200] * 5
+        redis.process.send_signal(signal.SIGSTOP)
+        assert failure(http.get("pair?a=ann&b=bob", timeout=30)) == (503, "store_unavailable")
+        redis.process.send_signal(signal.SIGCONT)
         assert http.get("pair?a=ann&b=bob").json()["cooccurrences"] == 1

@@ -1,5 +1,6 @@
 """`tieflow serve`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -24,7 +25,8 @@ def serve(
     topic: Topic = DEFAULT_TOPIC,
 ) -> None:
     """A read-only HTTP API, and an explorer for the browser."""
-    from tieflow.server.running import Server, listen
+    from tieflow.server.running import Server, impatient, listen
 
+    store = replace(store, store=impatient(store.store))
     with listen(host, port, token) as listener, store.open() as client:
         Server(client, token, lambda: kafka.lags(client.store, topic)).serve_on(listener)

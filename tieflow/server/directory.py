@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tieflow.server.changes import Kept
-from tieflow.server.venues import Venue, read_venues
+from tieflow.venues import Venue, read_venues
 from tieflow_state.arrays import Array, Ragged
 from tieflow_state.columns import to_numpy, to_strings
 from tieflow_state.pages import Records

@@ -7,7 +7,7 @@ import numpy as np
 
 from tieflow.query import moment
 from tieflow.server.timelines import doublet_rows
-from tieflow.server.venues import venues_of
+from tieflow.venues import venues_of
 from tieflow_state.archive import Archive
 from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.parameters import Period

@@ -7,7 +7,7 @@ import numpy as np
 
 from tieflow.query import moment
 from tieflow.reports import read_place
-from tieflow.server.venues import Venue, read_venues
+from tieflow.venues import Venue, read_venues
 from tieflow_state.archive import WEIGHT, Archive
 from tieflow_state.arrays import Array, Ragged, distinct, grouped
 from tieflow_state.digests import number_digests

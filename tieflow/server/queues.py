@@ -44,11 +44,11 @@ class Queues:
         return question(self._client, **asked.model_dump(exclude_none=True))
 
     def _ask_timed(self, question: Question, asked: Asked) -> object:
-        began = time.monotonic()
-        try:
-            return self._ask(question, asked)
-        finally:
-            self._last_was_instant = time.monotonic() - began < _WORTH_A_THREAD_S
+        # Only an answer shows that the store is quick: a refusal may never have reached it.
+        began, self._last_was_instant = time.monotonic(), False
+        answer = self._ask(question, asked)
+        self._last_was_instant = time.monotonic() - began < _WORTH_A_THREAD_S
+        return answer
 
     def _ask_once_per_state(self, question: Question, asked: Asked) -> object:
         model = self._client.models.chosen(getattr(asked, "model", None))

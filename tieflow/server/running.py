@@ -12,7 +12,17 @@ from tieflow.client import Client
 from tieflow.server.access import Gate, check_token
 from tieflow.server.app import application
 from tieflow.server.live import Broadcast, Lags
+from tieflow_state.backends import REDIS_SCHEMES
 from tieflow_state.errors import BadInput
+
+LONGEST_SILENCE_S = 3
+
+
+def impatient(location: str) -> str:
+    """A store's location with a short timeout, since a pair waits for Redis on the event loop."""
+    if not location.startswith(REDIS_SCHEMES) or "socket_timeout=" in location:
+        return location
+    return f"{location}{'&' if '?' in location else '?'}socket_timeout={LONGEST_SILENCE_S}"
 
 
 def listen(host: str, port: int, token: str | None = None) -> socket.socket:
