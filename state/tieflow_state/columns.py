@@ -24,7 +24,7 @@ def view_of(array: pa.Array, dtype: type) -> NDArray[Any]:
 
 def to_numpy(column: pa.Array | pa.ChunkedArray, dtype: type, null: float = 0) -> NDArray[Any]:
     """A fixed-width column as a new array, with `null` for missing values."""
-    parts = [np.empty(0, dtype)]
+    parts: list[NDArray[Any]] = [np.empty(0, dtype)]
     for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
         values = view_of(chunk, dtype)
         parts.append(np.where(present(chunk), values, null) if chunk.null_count else values)
