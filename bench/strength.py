@@ -19,8 +19,9 @@ from harness import SHARED, header, latencies, quantile, row, workload
 from servers.redis import RedisServer
 from tieflow import strength
 from tieflow.evaluation.metrics import Calibration, Ranking, buckets
-from tieflow.evaluation.protocol import Protocol, pair_keys
+from tieflow.evaluation.protocol import Protocol
 from tieflow.friends import friend_graph
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow.strength.prediction import HEAD, UNMET
 from tieflow.strength.training import Sample, fit_head
 from tieflow.strength.weights import SHIPPED_FILE, Head, Weights
@@ -56,7 +57,7 @@ class City:
             self.history = client.history()
             graph = friend_graph(client, self.history, SHARED / "data" / friends, infer=False)
         self.part = Protocol().parts(self.history, graph.matrix)[0]
-        self.ties = self.part.ties(Scoring())
+        self.ties = self.part.met
         self.met = self.ties["user"], self.ties["other"]
         # A pair's own evidence does not depend on the weights that infer the graph.
         survey = strength.Survey.of(self.history, BLANK)
@@ -75,7 +76,7 @@ class City:
         drawn = np.setdiff1d(pair_keys(a, b)[a != b], listed)
         each = (users * (users - 1) / 2 - len(listed)) / len(drawn)
         keys, stands_for = np.append(listed, drawn), np.repeat([1, each], [len(listed), len(drawn)])
-        sample = self.sample(survey, keys >> 32, keys & 0xFFFFFFFF, stands_for)
+        sample = self.sample(survey, *ends_of(keys), stands_for)
         return sample.where(sample.matrix[:, HEAD] == UNMET)
 
 

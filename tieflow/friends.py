@@ -92,6 +92,7 @@ def listed(client: "Client", friends: "Source | None") -> tuple[Pairs, Origin]:
 
 def inferred(history: "History") -> "csr_array":
     """The pairs that met more than once, and of whom each is among the other's ten closest by EBM."""
+    from tieflow.matrices import tally
     from tieflow_state.parameters import Scoring
     from tieflow_state.ranking import best_per_user
     from tieflow_state.scores import ebm
@@ -103,7 +104,7 @@ def inferred(history: "History") -> "csr_array":
             ties[best_per_user(ties["user"], ebm(ties, scoring), INFERRED_PER_USER, ties["other"])]
         )
     ties = np.concatenate(closest)
-    chosen = _ones(ties["user"], ties["other"], len(history.user_ids))
+    chosen = tally(ties["user"], ties["other"], (len(history.user_ids),) * 2)
     return chosen.multiply(chosen.T).tocsr()
 
 
@@ -122,14 +123,10 @@ def outside_crowds(history: "History") -> "Network":
 
 def symmetric(a: Array, b: Array, user_count: int) -> "csr_array":
     """The matrix of distinct pairs of user numbers. A pair with a number below 0 is left out."""
+    from tieflow.matrices import tally
+
     known = (a >= 0) & (b >= 0)
-    return _ones(np.append(a[known], b[known]), np.append(b[known], a[known]), user_count)
-
-
-def _ones(rows: Array, columns: Array, size: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
-    return csr_array((np.ones(len(rows)), (rows, columns)), shape=(size, size))
+    return tally(np.append(a[known], b[known]), np.append(b[known], a[known]), (user_count, user_count))
 
 
 def _read(source: "Source", reading: dict[str, Any]) -> Pairs:

@@ -12,6 +12,7 @@ import pytest
 import tieflow
 from support import close, run
 from tieflow.evaluation.sections import Section
+from tieflow.friends import add
 
 NOTEBOOK = Path(__file__).parents[2] / "examples" / "snap.ipynb"
 
@@ -33,6 +34,15 @@ def test_evaluate_prints_json_and_writes_a_page_that_needs_nothing_else(town, tm
     for source in sources:
         picture = ElementTree.fromstring(base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")))
         assert picture.tag.endswith("svg")
+
+
+@pytest.mark.parametrize("command", ["fit", "evaluate"])
+def test_with_no_file_the_stored_friend_list_is_used(town, tmp_path, command):
+    with tieflow.open(path := tmp_path / "town.db") as store:
+        store.ingest(town.checkins)
+        assert "needs a friend list" in run(command, "--store", path).stderr
+        count = add(store, town.friends)
+    assert json.loads(run(command, "--store", path, "--json").stdout)["coverage"]["friend_pairs"] == count
 
 
 def test_fit_prints_its_tables_and_says_how_to_use_the_model(town, open_store):

@@ -1,16 +1,20 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import minmax_scale
 
 import tieflow
-from evaluation.cases import part_of
+from evaluation.cases import part_of, parts_of
 from support import close
+from tieflow.evaluation.metrics import Ranking
 from tieflow.fitting.decay import fit_decay, fit_decays
 from tieflow.fitting.graph_strength import graph_strength
-from tieflow.fitting.regression import Order, best_order
+from tieflow.fitting.orders import Order, best_order, sweep_orders
+from tieflow.matrices import intersections, products
 from tieflow.models import Model
+from tieflow_state.parameters import Scoring
 
 EDGES_HOURS = np.linspace(1, 900, 91)
 
@@ -75,6 +79,33 @@ def test_strength_learns_from_single_meetings_even_when_they_are_not_judged(town
     fits = [tieflow.fit(town.store, town.friends, min_cooccurrences=least, save=False) for least in (1, 2)]
     assert fits[0].model.strength == fits[1].model.strength
     assert sum(each.pairs for each in fits[1].strength.buckets) == fits[1].coverage.candidates
+
+
+def test_learning_from_a_sample_of_the_strangers_stays_calibrated(town, monkeypatch):
+    whole = tieflow.fit(town.store, town.friends, save=False)
+    strangers = whole.coverage.candidates - whole.coverage.candidate_friends
+    monkeypatch.setattr("tieflow.evaluation.protocol.MOST_STRANGERS", strangers // 5)
+    sampled = tieflow.fit(town.store, town.friends, save=False)
+    assert sampled.model.strength != whole.model.strength
+    assert sampled.coverage == whole.coverage
+    assert sampled.strength.average_precision == pytest.approx(whole.strength.average_precision, abs=0.01)
+    assert sampled.strength.calibration.error < whole.strength.calibration.error + 0.005
+
+
+def test_the_sweep_of_q_ranks_as_the_diversity_of_every_pair_does(town):
+    part = parts_of(town.store, town.friends)[0]
+    for order in sweep_orders(part)[::5]:
+        ties = part.ties(Scoring(q=order.q))
+        ranking = Ranking.of(ties["diversity"], part.are_friends(ties["user"], ties["other"]))
+        assert order.average_precision == close(ranking.average_precision)
+
+
+def test_rows_of_very_different_lengths_multiply_as_dense_ones_do():
+    dense = np.random.default_rng(0).integers(1, 9, (4, 300)) * 1.0
+    dense[1:] *= np.arange(300) % 100 < np.arange(3)[:, None]
+    matrix, (a, b) = csr_array(dense), np.indices((4, 4)).reshape(2, -1)
+    assert products(matrix, a, matrix, b) == close((dense[a] * dense[b]).sum(axis=1))
+    assert intersections(matrix, a, b) == close(np.minimum(dense[a], dense[b]).sum(axis=1))
 
 
 def test_q_leaves_its_default_only_for_a_clear_gain():

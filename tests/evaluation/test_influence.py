@@ -50,7 +50,8 @@ def drawn():
     return store, reference, [(a, b) for a in reference.users for b in reference.users if a < b][::2]
 
 
-def test_influence_is_judged_against_jaccard_over_the_followers_degree(drawn):
+def test_influence_is_judged_against_jaccard_over_the_followers_degree(drawn, monkeypatch):
+    monkeypatch.setattr("tieflow.evaluation.couples._CHECKINS_PER_PORTION", 200)
     store, reference, friends = drawn
     pairs = [*friends, *(pair[::-1] for pair in friends)]
     circle = {user: {b for a, b in pairs if a == user} for user in reference.users}

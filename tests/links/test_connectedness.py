@@ -86,7 +86,7 @@ def test_pairs_one_by_one_in_bulk_and_in_a_ranking_agree(open_store, tiny_layout
     ranking = tieflow.connectedness(client, min_people=2, **period).places
     assert len(ranking) == 6
     for most in (0, 10**6):
-        monkeypatch.setattr("tieflow.studies.connectedness.strengths.MOST_PAIRS_ASKED_PLAINLY", most)
+        monkeypatch.setattr("tieflow.strength.bulk.MOST_PAIRS_ASKED_PLAINLY", most)
         for ranked in ranking[::2]:
             alone = tieflow.connectedness(client, ranked.place, every="1w", **period)
             assert (alone.people, alone.encounters) == (ranked.people, ranked.encounters)
@@ -96,7 +96,7 @@ def test_pairs_one_by_one_in_bulk_and_in_a_ranking_agree(open_store, tiny_layout
 def test_one_place_is_answered_without_reading_the_whole_store(city, monkeypatch):
     expected = tieflow.connectedness(city, "p0", every="auto")
     monkeypatch.delattr("tieflow_state.store.Store.scan")
-    monkeypatch.setattr("tieflow.studies.connectedness.strengths.MOST_PAIRS_ASKED_PLAINLY", 0)
+    monkeypatch.setattr("tieflow.strength.bulk.MOST_PAIRS_ASKED_PLAINLY", 0)
     assert tieflow.connectedness(city, "p0", every="auto").connectedness == close(expected.connectedness)
 
 

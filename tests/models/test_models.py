@@ -106,6 +106,14 @@ def test_popularity_is_the_mean_over_a_categorys_places(client):
     assert found["gym"].visitors == len(reference.visits["p2"])
 
 
+def test_exporting_a_model_cannot_overwrite_the_store(tmp_path):
+    with tieflow.open(path := tmp_path / "here.db") as client:
+        client.ingest(batch([("ann", "cafe", START), ("bob", "cafe", START)]))
+    assert "end the file's name with .json" in run("model", "export", "default", path, "--store", path).stderr
+    with tieflow.open(path) as client:
+        assert client.pair("ann", "bob").cooccurrences == 1
+
+
 def test_a_model_moves_to_another_store_as_a_file(tmp_path):
     here, there, file = tmp_path / "here.db", tmp_path / "there.db", tmp_path / "mine.json"
     for path in (here, there):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from tieflow.cli.flags import AsJson, QueryFlags, StoreFlags, flag
+from tieflow.cli.friends import OptionalFriendFlags
 from tieflow.cli.output import note, print_json, progress
-from tieflow.cli.reading import FriendFlags, read_list
+from tieflow.cli.reading import read_list
 from tieflow_state.errors import BadInput
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class CategoryFlags:
 
 
 def evaluate(
-    friends: FriendFlags,
+    friends: OptionalFriendFlags,
     store: StoreFlags,
     protocol: ProtocolFlags,
     categories: CategoryFlags,
@@ -86,7 +87,7 @@ def evaluate(
     with store.open() as client, categories.options() as semantics, progress("evaluating"):
         result = evaluation.evaluate(
             client,
-            friends.read(),
+            friends.given(),
             walk2friends=walk2friends,
             **vars(protocol),
             **semantics,

@@ -6,12 +6,12 @@ from typer import Option
 
 from tieflow.cli.evaluate import CategoryFlags, Html, ProtocolFlags, check_report_path, show
 from tieflow.cli.flags import AsJson, PeriodFlags, StoreFlags
+from tieflow.cli.friends import OptionalFriendFlags
 from tieflow.cli.output import note, progress
-from tieflow.cli.reading import FriendFlags
 
 
 def fit(
-    friends: FriendFlags,
+    friends: OptionalFriendFlags,
     store: StoreFlags,
     protocol: ProtocolFlags,
     categories: CategoryFlags,
@@ -38,7 +38,7 @@ def fit(
     with store.open() as client, categories.options() as tables, progress("fitting"):
         result = fitting.fit(
             client,
-            friends.read(),
+            friends.given(),
             name=name,
             replace=replace,
             target=target,

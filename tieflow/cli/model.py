@@ -81,6 +81,9 @@ def export(
     out: Annotated[Path | None, Argument(help="A JSON file; leave out to print.")] = None,
 ) -> None:
     """Write a model as JSON, to keep it or to use it on another store."""
+    # A slip must not overwrite the store, or the data.
+    if out is not None and out.suffix.lower() != ".json":
+        raise BadInput(f"end the file's name with .json, not as in {str(out)!r}")
     with store.open() as client:
         found = client.models.load(name)
     if out is None:

@@ -22,7 +22,7 @@ from tieflow.evaluation.protocol import Part, Protocol, Split
 from tieflow.evaluation.result import Evaluation
 from tieflow.models import place_weights
 from tieflow.query import QueryOptions
-from tieflow.strength import features, predict
+from tieflow.strength import Survey
 from tieflow_state.arrays import Array
 from tieflow_state.durations import Duration
 from tieflow_state.parameters import Scoring
@@ -61,26 +61,31 @@ def evaluate(
         require_gensim()
     training, part, notes = load_parts(client, friends, protocol, query.period)
     categories = Categories.gather(training.history, popularity, stays, stay_tau)
-    ties = part.ties(query.scoring, place_weights(part.history, query.model.semantics), geoso=True)
+    ties = part.ties(query.scoring, query.model.semantics, geoso=True)
     pairs = JudgedPairs.of(part, ties)
-    among_members, window_ms = part.among_members(ties), part.history.parameters.window_ms
     weights, results = query.strength_weights, {}
+    objection = weights.objection(part.history.parameters.window_ms)
 
     with ThreadPoolExecutor(1) as background:
-        influence = background.submit(
-            compare_influence, part, query.scoring, among_members, ebm(among_members, query.scoring)
+        strengths = (
+            None
+            if objection
+            else background.submit(lambda: Survey.of(part.history).strengths(weights, pairs.a, pairs.b))
         )
+        influence = background.submit(compare_influence, part, query.scoring, ties, ebm(ties, query.scoring))
         bands = background.submit(filter_bands, part, query.scoring)
-        if objection := weights.objection(window_ms):
-            notes.append(f"There is no row for strength: {objection}.")
-        else:
-            _, matrix = features(part.history, np.column_stack([pairs.a, pairs.b]))
-            results["strength"] = pairs.judge(predict(weights, matrix), is_probability=True)
-            notes += [SHIPPED_NOTE] if query.model.strength is None else []
-        results |= _compare_ties(part, ties, pairs, query.scoring)
-        if walk2friends:
-            results["walk2friends"] = pairs.judge(embedding_cosines(part, pairs.a, pairs.b))
-        semantics = _compare_semantics(part, pairs, query.scoring, categories)
+        similarities = background.submit(trajectory_similarity, part.history, pairs.a, pairs.b)
+        meetings = Meetings.of(part.network)
+        baselines = _compare_ties(part, ties, pairs, query.scoring, meetings)
+        semantics = _compare_semantics(part, ties, pairs, query.scoring, meetings, categories)
+    if strengths is None:
+        notes.append(f"There is no row for strength: {objection}.")
+    else:
+        results["strength"] = pairs.judge(strengths.result(), is_probability=True)
+        notes += [SHIPPED_NOTE] if query.model.strength is None else []
+    results |= baselines | {"li": pairs.judge(similarities.result())}
+    if walk2friends:
+        results["walk2friends"] = pairs.judge(embedding_cosines(part, pairs.a, pairs.b))
 
     seen = found_in(part.history, part.members, str(query.model.notes.get("fingerprint", "")))
     return Evaluation(
@@ -98,8 +103,9 @@ def evaluate(
     )
 
 
-def _compare_ties(part: Part, ties: Array, pairs: JudgedPairs, scoring: Scoring) -> dict[str, TieResult]:
-    meetings = Meetings.of(part.network)
+def _compare_ties(
+    part: Part, ties: Array, pairs: JudgedPairs, scoring: Scoring, meetings: Meetings
+) -> dict[str, TieResult]:
     scores = {name: ties[name] for name in ("cooccurrences", "diversity", "weighted_frequency")} | {
         "ebm": ebm(ties, scoring),
         "geoso": ties["closeness"],
@@ -109,16 +115,16 @@ def _compare_ties(part: Part, ties: Array, pairs: JudgedPairs, scoring: Scoring)
     }
     results = {method: pairs.judge(pairs.spread(values)) for method, values in scores.items()}
     results["cranshaw"] = pairs.judge(pairs.spread(cranshaw(part, ties, meetings)), is_probability=True)
-    results["li"] = pairs.judge(trajectory_similarity(part.history, pairs.a, pairs.b))
     return results
 
 
 def _compare_semantics(
-    part: Part, pairs: JudgedPairs, scoring: Scoring, categories: Categories
+    part: Part, ties: Array, pairs: JudgedPairs, scoring: Scoring, meetings: Meetings, categories: Categories
 ) -> dict[str, TieResult]:
-    frequencies, ebms = {}, {}
+    frequencies, ebms, ties = {}, {}, ties.copy()
     for variant in categories.variants if len(categories.variants) > 1 else ():
-        ties = part.ties(scoring, place_weights(part.history, categories.semantics(variant)))
+        weights = place_weights(part.history, categories.semantics(variant))
+        ties["weighted_frequency"] = meetings.per_pair(np.add, weights[meetings.places])
         frequencies[f"weighted_frequency/{variant}"] = pairs.judge(pairs.spread(ties["weighted_frequency"]))
         ebms[f"ebm/{variant}"] = pairs.judge(pairs.spread(ebm(ties, scoring)))
     return frequencies | ebms

@@ -9,14 +9,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from tieflow.evaluation.matrices import cosines, jaccard, positions, tally
+from tieflow.evaluation.couples import Couples, couples_of
 from tieflow.evaluation.metrics import bucket_numbers, rank_correlation, rounded, share_of_largest
-from tieflow.evaluation.protocol import Part, pair_keys
+from tieflow.evaluation.protocol import Part
+from tieflow.matrices import cosines, jaccard
+from tieflow.pair_keys import pair_keys
 from tieflow_state.arrays import EARLIEST, Array
 from tieflow_state.network import Network
 from tieflow_state.parameters import Scoring
-from tieflow_state.scores import INFLUENCE
-from tieflow_state.timeline import Timeline
 
 # The thesis shows the bands from 0.5 up. Most pairs are far below, so three lower ones come first.
 _BAND_EDGES = (0.001, 0.01, 0.1, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -45,7 +45,7 @@ class FilterBand:
 
 
 def compare_influence(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> dict[str, InfluenceResult]:
-    """Over every friendship, in both directions. `ties` are those among members, and `ebm` their scores."""
+    """Over every friendship, in both directions. `ebm` is the score of each of `ties`."""
     leaders, followers = part.friendships
     truth = share_of_largest(
         jaccard(part.friends, leaders, followers) / np.diff(part.friends.indptr)[followers]
@@ -62,25 +62,16 @@ def compare_influence(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> 
 
 def influence_scores(part: Part, scoring: Scoring, ties: Array, ebm: Array) -> dict[str, Array]:
     """Each method's score for each of `part.friendships`."""
-    history, (leaders, followers) = part.history, part.friendships
-    unweighted = Network(history, np.ones(len(history.heads)))
-    unweighted.visits = part.network.visits
-    undecayed = Network(history)
-    undecayed.limits = undecayed.limits._replace(tau_ms=math.inf)
-
+    leaders, followers = part.friendships
+    portions = [_variants(couples, scoring) for couples in couples_of(part, leaders, followers)]
+    tlfm, unweighted, undecayed, firsts = map(np.concatenate, zip(*portions, strict=True))
     # Goyal's model knows only when someone first did a thing, and shares credit among all they did.
-    timeline = Timeline.build(
-        history.offsets, history.times_ms, history.users, len(history.user_ids), unweighted.limits
-    )
-    firsts = Network(history.where(timeline.checkins["previous"] == EARLIEST), unweighted.weights)
-    goyal = _between_friends(part, firsts, scoring)["followship"] / np.diff(part.visits.indptr)[leaders]
-
-    tlfm = _between_friends(part, part.network, scoring)
+    goyal = firsts["followship"] / np.diff(part.visits.indptr)[leaders]
     return {
         "tlfm": tlfm["influence"],
         "tlfm_unfiltered": tlfm["followship"],
-        "temporal_only": _between_friends(part, unweighted, scoring)["followship"],
-        "locational_only": _between_friends(part, undecayed, scoring)["followship"],
+        "temporal_only": unweighted["followship"],
+        "locational_only": undecayed["followship"],
         "cosine": cosines(part.visits, leaders, followers),
         "goyal": goyal,
         "goyal_on_ebm": goyal * np.isin(pair_keys(leaders, followers), _strongest(part, ties, ebm)),
@@ -93,7 +84,7 @@ def filter_bands(part: Part, scoring: Scoring) -> list[FilterBand]:
     most_followship = most_breadth = 0.0
     strong = []
     for pairs in part.network.influences(scoring):
-        counted = part.members[pairs["user"]] & part.members[pairs["other"]]
+        counted = part.are_members(pairs)
         most_followship = pairs["followship"].max(initial=most_followship, where=counted)
         most_breadth = pairs["breadth"].max(initial=most_breadth, where=counted)
         strong.append(pairs[counted & (pairs["followship"] >= _BAND_EDGES[0] * most_followship)])
@@ -111,18 +102,17 @@ def filter_bands(part: Part, scoring: Scoring) -> list[FilterBand]:
     ]
 
 
-def _between_friends(part: Part, network: Network, scoring: Scoring) -> Array:
-    """The `INFLUENCE` of each of `part.friendships`."""
-    wanted = tally(*part.friendships, part.friends.shape)
-    found = np.zeros(wanted.nnz, INFLUENCE)
-    for pairs in network.influences(scoring):
-        at = positions(wanted, pairs["user"], pairs["other"])
-        kept = (at >= 0).nonzero()[0]
-        found[at[kept]] = pairs[kept]
-    return found[positions(wanted, *part.friendships)]
+def _variants(couples: Couples, scoring: Scoring) -> list[Array]:
+    """Influence as it is, with all places weighing 1, with no decay, and from first visits alone."""
+    history, ones = couples.history, np.ones(len(couples.weights))
+    plain, undecayed = Network(history, couples.weights), Network(history, couples.weights)
+    undecayed.limits = undecayed.limits._replace(tau_ms=math.inf)
+    firsts = Network(history.where(plain.visits.checkins["previous"] == EARLIEST), ones)
+    return [couples.influences(each, scoring) for each in (plain, Network(history, ones), undecayed, firsts)]
 
 
 def _strongest(part: Part, ties: Array, ebm: Array) -> Array:
-    """The keys of as many ties as there are friends among them, by EBM, with any that draw level."""
-    a, b, scores = ties["user"], ties["other"], rounded(ebm)
+    """The keys of as many members' ties as there are friends among them, by EBM, with any that draw level."""
+    kept = part.are_members(ties)
+    a, b, scores = ties["user"][kept], ties["other"][kept], rounded(ebm[kept])
     return np.asarray(pair_keys(a, b)[scores >= np.sort(scores)[-part.are_friends(a, b).sum()]])

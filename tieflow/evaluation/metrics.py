@@ -31,6 +31,14 @@ class Ranking:
         friends = is_friend.sum() - np.sort(scores[is_friend]).searchsorted(ascending[starts])
         return cls(friends, len(scores) - starts - friends)
 
+    def followed_by(self, is_friend: Array) -> "Ranking":
+        """With more pairs, which draw level below all of these."""
+        friends = np.count_nonzero(is_friend)
+        return Ranking(
+            np.append(self.friends, self.friends.max(initial=0) + friends),
+            np.append(self.others, self.others.max(initial=0) + len(is_friend) - friends),
+        )
+
     @property
     def precisions(self) -> Array:
         return np.asarray(self.friends / (self.friends + self.others))

@@ -12,7 +12,8 @@ from tieflow.evaluation.metrics import (
     buckets,
     share_of_largest,
 )
-from tieflow.evaluation.protocol import Part, pair_keys
+from tieflow.evaluation.protocol import Part
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow_state.arrays import Array
 from tieflow_state.errors import BadInput
 
@@ -52,7 +53,7 @@ class JudgedPairs:
         candidates, (first, second) = met[part.candidates(ties)], part.friendships
         friends = pair_keys(first, second)[first < second]
         keys = np.concatenate([candidates, friends, _non_friends(part, len(friends))])
-        a, b = (keys >> 32).astype(np.int32), keys.astype(np.int32)
+        a, b = ends_of(keys)
         rows = np.minimum(met.searchsorted(keys), len(met) - 1)
         return cls(a, b, part.are_friends(a, b), len(candidates), np.where(met[rows] == keys, rows, -1))
 

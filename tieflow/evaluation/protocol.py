@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from tieflow.evaluation.matrices import positions, row_numbers, tally
+from tieflow.matrices import positions, row_numbers, visit_counts
+from tieflow.models import Semantics, place_weights
+from tieflow.pair_keys import pair_keys
 from tieflow_state.arrays import Array
 from tieflow_state.columns import to_numpy
 from tieflow_state.errors import BadInput
@@ -21,6 +23,8 @@ from tieflow_state.parameters import Scoring
 Split = Literal["longitude", "places", "time", "users"]
 
 _FOLD_GROUPS = 4
+MOST_STRANGERS = 250_000
+"""A classifier learns from every friend pair, and from about this many other pairs at most."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,7 @@ class Part:
 
     @cached_property
     def visits(self) -> csr_array:
-        """Check-ins by user and place."""
-        history = self.history
-        return tally(history.users, history.places, (len(history.user_ids), len(history.heads)))
+        return visit_counts(self.history)
 
     @cached_property
     def members(self) -> Array:
@@ -103,24 +105,31 @@ class Part:
     def are_friends(self, a: Array, b: Array) -> Array:
         return positions(self.friends, a, b) >= 0
 
-    def ties(self, scoring: Scoring, weights: Array | None = None, geoso: bool = False) -> Array:
+    def ties(self, scoring: Scoring, semantics: Semantics | None = None, geoso: bool = False) -> Array:
         """The `TIE` of every pair that met, members or not, in order of pair."""
-        network = Network(self.history, weights)
+        network = Network(self.history, place_weights(self.history, semantics))
         network.meetings = self.network.meetings
-        ties = np.concatenate(list(network.ties(scoring, geoso=geoso)))
-        return ties.take(pair_keys(ties["user"], ties["other"]).argsort())
+        chunks = network.ties(scoring, geoso=geoso)
+        return np.concatenate(
+            [ties.take(pair_keys(ties["user"], ties["other"]).argsort()) for ties in chunks]
+        )
+
+    @cached_property
+    def met(self) -> Array:
+        """`ties` under the default model."""
+        return self.ties(Scoring())
 
     @cached_property
     def network(self) -> Network:
         return Network(self.history)
 
-    def among_members(self, ties: Array) -> Array:
-        return np.asarray(ties[self.members[ties["user"]] & self.members[ties["other"]]])
+    def are_members(self, ties: Array) -> Array:
+        return np.asarray(self.members[ties["user"]] & self.members[ties["other"]])
 
     def candidates(self, ties: Array) -> Array:
         """Which ties the protocol scores. Refuses unless they include both friends and others."""
         least = self.protocol.min_cooccurrences
-        kept = self.members[ties["user"]] & self.members[ties["other"]] & (ties["cooccurrences"] >= least)
+        kept = self.are_members(ties) & (ties["cooccurrences"] >= least)
         is_friend = self.are_friends(ties["user"][kept], ties["other"][kept])
         if is_friend.all() or not is_friend.any():
             raise BadInput(
@@ -129,24 +138,31 @@ class Part:
             )
         return np.asarray(kept)
 
+    def sample(self, is_friend: Array, promise: Array) -> Array:
+        """How many pairs each stands for in learning, which is 0 if it is left out.
+
+        Strangers who look like friends teach most, so half of the draws go by `promise`.
+        """
+        strangers = promise[~is_friend]
+        if len(strangers) <= MOST_STRANGERS:
+            return np.ones(len(is_friend))
+        chances = MOST_STRANGERS / 2 * (1 / len(strangers) + promise / strangers.sum())
+        chances = np.where(is_friend, 1, np.minimum(chances, 1))
+        return np.asarray((self.protocol.random(4).random(len(chances)) < chances) / chances)
+
     def out_of_fold(self, a: Array, b: Array, predict: Callable[[Array, Array], Array]) -> Array:
         """A prediction for each pair, from pairs that share no user with it.
 
         Users fall into four groups. For each two groups, `predict` gets the positions of the pairs that
         touch neither, to learn from, and of the pairs between the two, to predict.
         """
-        groups = self.protocol.random(1).permutation(len(self.chosen)) % _FOLD_GROUPS
-        touched, predicted = 1 << groups[a] | 1 << groups[b], np.empty(len(a))
+        groups = (1 << self.protocol.random(1).permutation(len(self.chosen)) % _FOLD_GROUPS).astype(np.uint8)
+        touched, predicted = groups[a] | groups[b], np.empty(len(a))
         for first, second in combinations_with_replacement(range(_FOLD_GROUPS), 2):
             held_out = 1 << first | 1 << second
             if len(scored := (touched == held_out).nonzero()[0]):
                 predicted[scored] = predict((touched & held_out == 0).nonzero()[0], scored)
         return predicted
-
-
-def pair_keys(a: Array, b: Array) -> Array:
-    """One number per pair, whichever user comes first."""
-    return np.asarray(np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b))
 
 
 def place_ranks(history: History) -> Array:

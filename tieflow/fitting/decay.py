@@ -10,8 +10,12 @@ import numpy as np
 
 from tieflow.evaluation.metrics import r_squared
 from tieflow.evaluation.protocol import Part
-from tieflow_state.arrays import Array
+from tieflow.matrices import flat
+from tieflow_state.arrays import Array, find
+from tieflow_state.compiler import index, kernel
+from tieflow_state.doublets import list_doublets
 from tieflow_state.durations import HOUR_MS
+from tieflow_state.parameters import Limits
 
 _BIN_COUNT = 90
 _LEAST_DOUBLETS = 100
@@ -42,15 +46,13 @@ class Decay:
 def fit_decays(part: Part) -> tuple[Decay, Decay]:
     """Among friends and, for comparison, among everyone else."""
     limits = part.network.limits
-    width_ms = max(1, (limits.span_ms - limits.window_ms) / _BIN_COUNT)
-    counts = np.zeros(2 * _BIN_COUNT, np.int64)
-    for leaders, followers in part.network.doublets():
-        a, b = leaders["user"], followers["user"]
-        late_ms = followers["time"] - leaders["time"] - limits.window_ms
-        bins = ((late_ms - 1) / width_ms).astype(np.int64) + _BIN_COUNT * ~part.are_friends(a, b)
-        counts += np.bincount(bins[(late_ms > 0) & part.members[a] & part.members[b]], minlength=len(counts))
+    width_ms = max(1.0, (limits.span_ms - limits.window_ms) / _BIN_COUNT)
+    timeline = part.network.visits
+    # Few enough to stay in the processor's cache, but room for all that one check-in leads.
+    found = np.empty((4096 + 2 * timeline.user_count, 2), np.int64)
+    counts = _count_spans(timeline.checkins, limits, width_ms, part.members, *flat(part.friends)[:2], found)
     edges_hours = (limits.window_ms + width_ms * np.arange(_BIN_COUNT + 1)) / HOUR_MS
-    return fit_decay(edges_hours, counts[:_BIN_COUNT]), fit_decay(edges_hours, counts[_BIN_COUNT:])
+    return fit_decay(edges_hours, counts[1]), fit_decay(edges_hours, counts[0])
 
 
 def fit_decay(edges_hours: Array, counts: Array) -> Decay:
@@ -78,6 +80,24 @@ def fit_decay(edges_hours: Array, counts: Array) -> Decay:
         r_squared(total * powers[(np.log(powers) @ counts).argmax()], counts),
         mixtures[best].tolist(),
     )
+
+
+@kernel
+def _count_spans(
+    timeline: Array, limits: Limits, width_ms: float, members: Array, offsets: Array, friends: Array,
+    found: Array,
+) -> Array:  # fmt: skip
+    """The doublets in each bin: a row for those of other members, then one for those of friends."""
+    counts, row = np.zeros((2, _BIN_COUNT), np.int64), 0
+    while row < len(timeline):
+        count, row = list_doublets(timeline, row, limits.span_ms, found)
+        for at in range(count):
+            leader, follower = timeline[index(found[at, 0])], timeline[index(found[at, 1])]
+            late_ms = follower.time - leader.time - limits.window_ms
+            if late_ms > 0 and members[index(leader.user)] and members[index(follower.user)]:
+                is_friend = find(friends[offsets[leader.user] : offsets[leader.user + 1]], follower.user) >= 0
+                counts[int(is_friend), int((late_ms - 1) / width_ms)] += 1
+    return counts
 
 
 def _shares(rows: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from tieflow.evaluation.matrices import jaccard, positions, products
+from tieflow.matrices import jaccard, positions, products
 from tieflow_state.arrays import Array, runs
 
 Target = Literal["jaccard", "adamic_adar", "katz"]

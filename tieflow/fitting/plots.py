@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from tieflow.evaluation.drawing import calibration, line
 from tieflow.evaluation.sections import Drawing
-from tieflow.fitting.regression import SWEEP_RECALLS, Order
+from tieflow.fitting.orders import SWEEP_RECALLS, Order
 from tieflow.fitting.result import Fit
 
 

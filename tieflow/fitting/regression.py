@@ -1,4 +1,4 @@
-"""EBM's weights by least squares, and the order of diversity (sections 4.4.3 to 4.4.5)."""
+"""EBM's weights by least squares (sections 4.4.4 and 4.4.5)."""
 
 from dataclasses import dataclass
 
@@ -7,24 +7,8 @@ import numpy as np
 from tieflow.evaluation.metrics import Ranking, r_squared
 from tieflow.evaluation.protocol import Part
 from tieflow.fitting.graph_strength import Target, graph_strength
-from tieflow.models import DEFAULT, Range
+from tieflow.models import Range
 from tieflow_state.arrays import Array
-from tieflow_state.parameters import Scoring
-
-ORDERS = [step / 10 for step in range(21)]
-SWEEP_RECALLS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
-# A smaller gain in average precision is noise, and no reason to leave the default order.
-_LEAST_GAIN = 0.005
-
-
-@dataclass(frozen=True)
-class Order:
-    """How well diversity of order `q` finds friends on its own."""
-
-    q: float
-    average_precision: float
-    precisions: list[float]
-    """At a recall of 0.1, 0.2 and so on up to 0.6."""
 
 
 @dataclass(frozen=True)
@@ -52,54 +36,48 @@ class Line:
     target_range: Range
 
     @classmethod
-    def fit(cls, ties: Array, target: Array) -> "Line":
-        columns = ties["diversity"], ties["weighted_frequency"], target
-        ranges = [_range_of(column) for column in columns]
-        diversity, frequency, target = map(_normalised, columns, ranges)
-        design = np.column_stack([diversity, frequency, np.ones(len(ties))])
-        alpha, beta, gamma = np.linalg.lstsq(design, target)[0].tolist()
+    def fit(cls, inputs: Array, target: Array) -> "Line":
+        """`inputs` has a row of diversities and a row of weighted frequencies."""
+        rows = np.vstack([inputs, target, np.ones(len(target))])
+        ranges = [_range_of(row) for row in rows[:3]]
+        for row, within in zip(rows[:3], ranges, strict=True):
+            row -= within.low
+            row /= within.high - within.low
+        products = (rows @ rows.T)[[0, 1, 3]]
+        alpha, beta, gamma = np.linalg.lstsq(products[:, [0, 1, 3]], products[:, 2], rcond=1e-13)[0].tolist()
         return cls(alpha, beta, gamma, *ranges)
 
-    def predict(self, ties: Array) -> Array:
+    def predict(self, inputs: Array) -> Array:
         """In the target's own units."""
-        diversity = _normalised(ties["diversity"], self.diversity_range)
-        frequency = _normalised(ties["weighted_frequency"], self.weighted_frequency_range)
+        diversity, frequency = map(_normalised, inputs, (self.diversity_range, self.weighted_frequency_range))
         low, high = self.target_range.low, self.target_range.high
         return np.asarray(low + (high - low) * (self.alpha * diversity + self.beta * frequency + self.gamma))
 
 
 def regress(target: Target, held_out: Part, known: Array, unseen: Array) -> tuple[Line, Regression]:
     """Fit to the `known` ties and judge on the `unseen`. If those are the same, folds give R²."""
-    observed = graph_strength(target, held_out.friends, unseen["user"], unseen["other"])
+    a, b, inputs = unseen["user"].copy(), unseen["other"].copy(), _inputs(unseen)
+    observed = graph_strength(target, held_out.friends, a, b)
+
+    def predict_fold(some: Array, others: Array) -> Array:
+        return Line.fit(inputs.take(some, axis=1), observed[some]).predict(inputs.take(others, axis=1))
+
     if known is unseen:
-        line = Line.fit(known, observed)
-        predicted = held_out.out_of_fold(
-            known["user"],
-            known["other"],
-            lambda some, others: Line.fit(known.take(some), observed[some]).predict(known.take(others)),
-        )
+        line, predicted = Line.fit(inputs, observed), held_out.out_of_fold(a, b, predict_fold)
     else:
-        line = Line.fit(known, graph_strength(target, held_out.friends, known["user"], known["other"]))
-        predicted = line.predict(unseen)
+        line = Line.fit(
+            _inputs(known), graph_strength(target, held_out.friends, known["user"], known["other"])
+        )
+        predicted = line.predict(inputs)
     # Each fold has its own intercept, which would shuffle a ranking of the folds' predictions.
-    ranking = Ranking.of(line.predict(unseen), held_out.are_friends(unseen["user"], unseen["other"]))
+    ranking = Ranking.of(line.predict(inputs), held_out.are_friends(a, b))
     return line, Regression(
         line.alpha, line.beta, line.gamma, r_squared(predicted, observed), ranking.average_precision
     )
 
 
-def best_order(orders: list[Order]) -> float:
-    return max(orders, key=lambda order: order.average_precision + _LEAST_GAIN * (order.q == DEFAULT.q)).q
-
-
-def sweep_orders(part: Part) -> list[Order]:
-    ties = part.ties(Scoring())
-    kept = part.candidates(ties)
-    is_friend, orders = part.are_friends(ties["user"][kept], ties["other"][kept]), []
-    for q in ORDERS:
-        ranking = Ranking.of(part.ties(Scoring(q=q))["diversity"][kept], is_friend)
-        orders.append(Order(q, ranking.average_precision, ranking.precision_at(np.array(SWEEP_RECALLS))))
-    return orders
+def _inputs(ties: Array) -> Array:
+    return np.stack([ties["diversity"], ties["weighted_frequency"]])
 
 
 def _range_of(values: Array) -> Range:

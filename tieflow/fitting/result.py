@@ -7,7 +7,8 @@ from tieflow.evaluation.protocol import Protocol
 from tieflow.evaluation.result import calibration_section
 from tieflow.evaluation.sections import Drawing, Report, Section
 from tieflow.fitting.decay import Decay
-from tieflow.fitting.regression import Order, Regression
+from tieflow.fitting.orders import Order
+from tieflow.fitting.regression import Regression
 from tieflow.fitting.strength import StrengthFit
 from tieflow.models import Model
 

@@ -8,7 +8,6 @@ from tieflow.evaluation.metrics import Bucket, Calibration, Ranking, buckets
 from tieflow.evaluation.protocol import Part
 from tieflow.strength import Weights, features, predict, shipped, train
 from tieflow_state.arrays import Array
-from tieflow_state.parameters import Scoring
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class _Examples:
 
     @classmethod
     def of(cls, part: Part) -> "_Examples":
-        ties = part.among_members(part.ties(Scoring()))
-        pairs, matrix = features(part.history, np.column_stack([ties["user"], ties["other"]]))
-        return cls(pairs, matrix, part.are_friends(*pairs.T), part.candidates(ties))
+        ties, kept = part.met, part.are_members(part.met)
+        pairs, matrix = features(part.history, np.column_stack([ties["user"][kept], ties["other"][kept]]))
+        return cls(pairs, matrix, part.are_friends(*pairs.T), part.candidates(ties)[kept])
 
     def judge(self, strengths: Array) -> StrengthFit:
         return StrengthFit.of(strengths[self.is_candidate], self.is_friend[self.is_candidate])
@@ -46,14 +45,18 @@ class _Examples:
 def fit_strength(training: Part, held_out: Part) -> tuple[Weights, StrengthFit, StrengthFit | None]:
     """The weights, how they do, and how the shipped ones do if they apply."""
     window_ms, known = training.history.parameters.window_ms, _Examples.of(training)
-    weights = train(known.matrix, known.is_friend, window_ms)
+    stands_for = training.sample(known.is_friend, predict(shipped(), known.matrix))
+    is_drawn = stands_for > 0
+
+    def learn(rows: Array) -> Weights:
+        return train(known.matrix[rows], known.is_friend[rows], window_ms, stands_for=stands_for[rows])
 
     def predict_fold(some: Array, others: Array) -> Array:
-        labels = known.is_friend[some]
-        can_learn = labels.any() and not labels.all()
-        learnt = train(known.matrix[some], labels, window_ms) if can_learn else shipped()
-        return predict(learnt, known.matrix[others])
+        some = some[is_drawn[some]]
+        can_learn = 0 < known.is_friend[some].sum() < len(some)
+        return predict(learn(some) if can_learn else shipped(), known.matrix.take(others, axis=0))
 
+    weights = learn(is_drawn)
     if held_out is training:
         unseen, strengths = known, training.out_of_fold(known.pairs[:, 0], known.pairs[:, 1], predict_fold)
     else:

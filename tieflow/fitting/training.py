@@ -1,5 +1,6 @@
 """`fit`: each part of a model, and how it does on pairs that it did not learn from."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from tieflow.client import Client
@@ -10,10 +11,11 @@ from tieflow.evaluation.metrics import Ranking
 from tieflow.evaluation.protocol import Part, Protocol, Split
 from tieflow.fitting.decay import fit_decays
 from tieflow.fitting.graph_strength import TARGETS, Target
-from tieflow.fitting.regression import best_order, regress, sweep_orders
+from tieflow.fitting.orders import best_order, sweep_orders
+from tieflow.fitting.regression import regress
 from tieflow.fitting.result import Fit
 from tieflow.fitting.strength import fit_strength
-from tieflow.models import DEFAULT, Model, Variant, place_weights
+from tieflow.models import DEFAULT, Model, Variant
 from tieflow.query import Query
 from tieflow_state.arrays import Array
 from tieflow_state.durations import Duration
@@ -69,10 +71,11 @@ def fit(
     unfitted = Model(name, best_order(orders) if q is None else float(q), semantics=chosen_semantics)
     known = _candidates(training, unfitted)
     unseen = known if held_out is training else _candidates(held_out, unfitted)
-    fitted = {each: regress(each, held_out, known, unseen) for each in TARGETS}
-    line, regression = fitted[target]
-    decay, decay_among_others = fit_decays(training)
-    weights, strength, shipped_strength = fit_strength(training, held_out)
+    with ThreadPoolExecutor(1) as background:
+        learnt = background.submit(fit_strength, training, held_out)
+        fitted = {each: regress(each, held_out, known, unseen) for each in TARGETS}
+        decay, decay_among_others = fit_decays(training)
+    (line, regression), (weights, strength, shipped_strength) = fitted[target], learnt.result()
 
     model = Model(
         name,
@@ -96,6 +99,7 @@ def fit(
     if save:
         client.models.save(model)
     is_friend = held_out.are_friends(unseen["user"], unseen["other"])
+    default_ebm = ebm(held_out.met, DEFAULT.scoring())[held_out.candidates(held_out.met)]
     return Fit(
         model,
         protocol,
@@ -104,7 +108,7 @@ def fit(
         shipped_strength,
         target,
         {each: regression for each, (_, regression) in fitted.items()},
-        Ranking.of(ebm(_candidates(held_out, DEFAULT), DEFAULT.scoring()), is_friend).average_precision,
+        Ranking.of(default_ebm, is_friend).average_precision,
         orders,
         decay,
         decay_among_others,
@@ -123,5 +127,6 @@ def _check(client: Client, model: Model, target: str, save: bool, replace: bool)
 
 
 def _candidates(part: Part, model: Model) -> Array:
-    ties = part.ties(model.scoring(), place_weights(part.history, model.semantics))
-    return ties[part.candidates(ties)]
+    is_default = model.q == DEFAULT.q and model.semantics is None
+    ties = part.met if is_default else part.ties(model.scoring(), model.semantics)
+    return ties.compress(part.candidates(ties))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow.strength.haunts import Haunts
 from tieflow.strength.measures import DAMPING, STAY
 from tieflow.strength.profiles import LINK
@@ -26,9 +27,7 @@ def nominate(history: History, haunts: Haunts, rows: Array) -> tuple[Array, Arra
             visitors.offsets, visitors.values, history.parameters.window_ms,
         )
     )  # fmt: skip
-    users, others = chosen.owners, chosen.values["user"]
-    keys = distinct(np.minimum(users, others) << 32 | np.maximum(users, others))
-    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+    return ends_of(distinct(pair_keys(chosen.owners, chosen.values["user"])))
 
 
 def link(user_count: int, first: Array, second: Array, weights: Array) -> tuple[Ragged, Array]:

@@ -18,14 +18,23 @@ from tieflow_state.timeline import TIME, USER
 def live_features(ground: CommonGround, excerpt: Excerpt) -> Array:
     """A row per pair. The excerpt has a profile per end."""
     rows, ends, at = ground.rows, np.arange(len(ground.ends), dtype=np.int32), ground.shares["place"]
-    heads, (profiles, header) = ground.scene.places.heads.take(at), excerpt
+    heads, digests = ground.scene.places.heads.take(at), ground.scene.places.digests[at]
     times_ms, users = rows.values[:, TIME].copy(), rows.values[:, USER].astype(np.int32)
     haunts, _ = Haunts.of(rows.offsets, times_ms, users, len(ends), heads)
     if heads["tabled"].any():
         _add_tabled(haunts, heads, ground.shares, rows.offsets, rows.values)
-    surround(haunts, ground.scene.places.digests[at], profiles)
-    extent = Extent(ground.limits.window_ms, header.users, header.latest_ms - header.earliest_ms)
-    return measure(haunts, profiles, extent, shipped().packed[ALONE], ends[::2].copy(), ends[1::2].copy())
+    window_ms = ground.limits.window_ms
+    return excerpt_features(haunts, digests, excerpt, window_ms, ends[::2].copy(), ends[1::2].copy())
+
+
+def excerpt_features(
+    haunts: Haunts, place_digests: Array, excerpt: Excerpt, window_ms: int, first: Array, second: Array
+) -> Array:
+    """Of pairs of users who have the same numbers in the haunts as in the excerpt."""
+    profiles, header = excerpt
+    surround(haunts, place_digests, profiles)
+    extent = Extent(window_ms, header.users, header.latest_ms - header.earliest_ms)
+    return measure(haunts, profiles, extent, shipped().packed[ALONE], first, second)
 
 
 @kernel

@@ -31,14 +31,20 @@ class Sample(NamedTuple):
 
 
 def train(
-    matrix: Array, labels: Array, window_ms: int | None = None, prior: Weights | None = None
+    matrix: Array,
+    labels: Array,
+    window_ms: int | None = None,
+    prior: Weights | None = None,
+    stands_for: Array | None = None,
 ) -> Weights:
     """Weights for a store with the given window (by default 1 h), from rows of `features` and who is tied.
 
-    Give every pair that met among the labelled users, not a balanced sample. With few labels the
-    weights stay near those of `prior`, by default the shipped ones, which also judge pairs that never met.
+    Give every pair that met among the labelled users, or a sample and how many pairs each row `stands_for`.
+    With few labels the weights stay near those of `prior`, by default the shipped ones, which also judge
+    pairs that never met.
     """
-    prior, sample = prior or shipped(), Sample(matrix, np.asarray(labels, np.bool_), np.ones(len(matrix)))
+    counts = np.ones(len(matrix)) if stands_for is None else stands_for
+    prior, sample = prior or shipped(), Sample(matrix, np.asarray(labels, np.bool_), counts)
     met, familiar = sample.where(matrix[:, HEAD] != UNMET), sample.where(matrix[:, HEAD] == MET)
     if not met.is_mixed:
         raise BadInput(

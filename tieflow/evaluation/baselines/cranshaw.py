@@ -3,9 +3,9 @@
 import numpy as np
 
 from tieflow.evaluation.baselines.meetings import Meetings
-from tieflow.evaluation.matrices import intersections, jaccard
 from tieflow.evaluation.protocol import Part
 from tieflow.friends import symmetric
+from tieflow.matrices import intersections, jaccard
 from tieflow_state.arrays import Array
 from tieflow_state.durations import DAY_MS
 
@@ -15,12 +15,17 @@ def cranshaw(part: Part, ties: Array, meetings: Meetings) -> Array:
     from sklearn.linear_model import LogisticRegression
 
     features, is_friend = _features(part, ties, meetings), part.are_friends(ties["user"], ties["other"])
+    stands_for = part.sample(is_friend, ties["weighted_frequency"])
+    is_drawn = stands_for > 0
 
     def predict(known: Array, wanted: Array) -> Array:
+        known = known[is_drawn[known]]
         labels = is_friend[known]
         if labels.all() or not labels.any():
             return np.full(len(wanted), is_friend.mean())
-        classifier = LogisticRegression(solver="newton-cholesky").fit(features[known], labels)
+        classifier = LogisticRegression(solver="newton-cholesky").fit(
+            features[known], labels, stands_for[known]
+        )
         return np.asarray(classifier.predict_proba(features[wanted])[:, 1])
 
     return part.out_of_fold(ties["user"], ties["other"], predict)
@@ -28,8 +33,8 @@ def cranshaw(part: Part, ties: Array, meetings: Meetings) -> Array:
 
 def _features(part: Part, ties: Array, meetings: Meetings) -> Array:
     history, a, b = part.history, ties["user"], ties["other"]
-    heads, entropies = history.heads[meetings.places], history.entropies[meetings.places]
-    rarities = 1 / heads["checkins"]
+    visitors, entropies = history.heads["visitors"][meetings.places], history.entropies[meetings.places]
+    rarities = 1 / history.heads["checkins"][meetings.places]
     met, checkins = symmetric(a, b, len(part.chosen)), np.bincount(history.users)
     mutual, contacts = intersections(met, a, b), np.diff(met.indptr)
     # 1 January 1970 was a Thursday.
@@ -43,7 +48,7 @@ def _features(part: Part, ties: Array, meetings: Meetings) -> Array:
         meetings.per_pair(np.minimum, entropies),
         meetings.per_pair(np.maximum, entropies),
         meetings.mean(entropies),
-        meetings.per_pair(np.minimum, np.log(heads["visitors"])),
+        meetings.per_pair(np.minimum, np.log(visitors)),
         # Specificity of the places to the pair
         np.log(meetings.per_pair(np.add, rarities)),
         np.log(meetings.per_pair(np.maximum, rarities)),
@@ -55,5 +60,7 @@ def _features(part: Part, ties: Array, meetings: Meetings) -> Array:
         np.log(np.minimum(checkins[a], checkins[b])),
         np.log(np.maximum(checkins[a], checkins[b])),
     ]
-    features = np.column_stack(columns)
-    return np.asarray((features - features.mean(axis=0)) / np.maximum(features.std(axis=0), 1e-9))
+    for column in columns:
+        column -= column.mean()
+        column /= max(column.std(), 1e-9)
+    return np.column_stack(columns)

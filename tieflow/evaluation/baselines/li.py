@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tieflow.evaluation.matrices import intersections, tally
+from tieflow.matrices import intersections, tally
 from tieflow_state.arrays import Array
 from tieflow_state.durations import HOUR_MS
 from tieflow_state.history import History

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tieflow.evaluation.protocol import pair_keys
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow_state.arrays import Array, runs
 from tieflow_state.network import Network
 
@@ -29,8 +29,7 @@ class Meetings:
         # Meetings at one instant go from the most private place down, whatever the places' numbers.
         order = np.lexsort((network.history.entropies[places], times_ms, keys))
         keys = keys[order]
-        a, b = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-        return cls(runs(keys), a, b, places[order], times_ms[order])
+        return cls(runs(keys), *ends_of(keys), places[order], times_ms[order])
 
     def per_pair(self, combine: np.ufunc, values: Array) -> Array:
         return np.asarray(combine.reduceat(values, self.offsets[:-1]))

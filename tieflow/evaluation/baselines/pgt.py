@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from tieflow.evaluation.baselines.meetings import Meetings
-from tieflow.evaluation.matrices import flat, positions
 from tieflow.evaluation.protocol import Part
+from tieflow.matrices import flat, positions
 from tieflow_state.arrays import Array
 from tieflow_state.compiler import kernel
 from tieflow_state.durations import DAY_MS

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow.studies.connectedness.visits import Visits
 from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.compiler import kernel
@@ -79,7 +80,7 @@ class Encounters:
         numbers = self.before[self.offsets[groups]] + low + (draws * (high - low)).astype(np.int64)
         earlier = self.before.searchsorted(numbers, "right") - 1
         a, b = self.visitors[earlier], self.visitors[earlier + 1 + numbers - self.before[earlier]]
-        return Sample(sizes, groups, np.minimum(a, b) << 32 | np.maximum(a, b), high - low)
+        return Sample(sizes, groups, pair_keys(a, b), high - low)
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,14 @@ class Sample:
     """Per group."""
     groups: Array
     pairs: Array
-    """The lesser visitor in the high half, the greater in the low half."""
+    """The `pair_keys` of visitors."""
     weights: Array
     """How many encounters each stands for."""
 
     def averages(self, score: Scorer) -> tuple[Array, Array]:
         """Per group, the mean tie strength and its standard error. NaN where nobody met."""
         pairs = distinct(self.pairs)
-        scores = score(pairs >> 32, pairs & 0xFFFFFFFF)[pairs.searchsorted(self.pairs)]
+        scores = score(*ends_of(pairs))[pairs.searchsorted(self.pairs)]
         weights, scores = np.where(np.isnan(scores), 0.0, self.weights), np.nan_to_num(scores)
 
         def summed(values: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tieflow.pair_keys import ends_of, pair_keys
 from tieflow.studies.connectedness.encounters import Encounters, Scorer
 from tieflow.studies.connectedness.features import FEATURES, features
 from tieflow.studies.connectedness.regressor import FOLDS, Regressor, learn
@@ -51,7 +52,7 @@ class Labels:
         """Learn from the labelled pairs that had an encounter, once for each place where they had one."""
         listed, strengths = self._numbered(user_ids)
         pairs = _met(visits) if self.is_friend_list else _met_among(visits, listed)
-        users = visits.users[pairs >> 32] << 32 | visits.users[pairs & 0xFFFFFFFF]
+        users = pair_keys(*(visits.users[end] for end in ends_of(pairs)))
         known = np.isin(users, listed) * 1.0 if self.is_friend_list else strengths[listed.searchsorted(users)]
         ties = distinct(users)
         if len(ties) < LEAST_PAIRS:
@@ -66,17 +67,17 @@ class Labels:
             )
         # A pair stays in one fold wherever it met, so that no fold is tested on a tie that it was taught.
         folds = np.random.default_rng(0).permutation(len(ties))[ties.searchsorted(users)] % FOLDS
-        return learn(features(visits, pairs >> 32, pairs & 0xFFFFFFFF), known, folds, among)
+        return learn(features(visits, *ends_of(pairs)), known, folds, among)
 
     def _numbered(self, user_ids: pa.Array) -> tuple[Array, Array]:
         """Ascending pairs of known users. A pair that is listed more than once gets its mean."""
         found = (pc.index_in(self.table[end].cast(pa.large_string()), user_ids) for end in "ab")
-        a, b = (to_numpy(numbers, np.int32, null=-1).astype(np.int64) for numbers in found)
+        a, b = (to_numpy(numbers, np.int32, null=-1) for numbers in found)
         strengths = np.ones(len(a)) if self.is_friend_list else to_numpy(self.table["strength"], np.float64)
         if not (np.abs(strengths) <= _GREATEST_STRENGTH).all():
             raise BadInput(f"a tie strength must lie within ±{_GREATEST_STRENGTH:g}")
         kept = (a >= 0) & (b >= 0) & (a != b)
-        pairs, rows = np.unique((np.minimum(a, b) << 32 | np.maximum(a, b))[kept], return_inverse=True)
+        pairs, rows = np.unique(pair_keys(a, b)[kept], return_inverse=True)
         return pairs, np.bincount(rows, strengths[kept]) / np.bincount(rows)
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from tieflow.query import moment
 from tieflow.reports import now_ms, read_place
+from tieflow.strength.bulk import strengths
 from tieflow.studies.connectedness.encounters import Encounters, Scorer
 from tieflow.studies.connectedness.request import Request, measure
 from tieflow.studies.connectedness.results import Connectedness, Step
-from tieflow.studies.connectedness.strengths import strengths
 from tieflow.studies.connectedness.visits import Visits
 from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.durations import DAY_MS, Duration, duration_ms, duration_text
@@ -35,7 +35,7 @@ def one_place(client: "Client", place: str, request: Request, every: Duration | 
     steps = None if every is None else _steps(visits, request, every)
 
     def strength(first: Array, second: Array) -> Array:
-        return strengths(client, request, ids, visits.users[first], visits.users[second])
+        return strengths(client, request.options, ids, visits.users[first], visits.users[second])
 
     score: Scorer = strength
     fit = None

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from tieflow.friends import Origin, inferred, listed, outside_crowds, symmetric
+from tieflow.matrices import visit_counts
 from tieflow_state.arrays import Array
 from tieflow_state.columns import to_mask, to_numpy
 from tieflow_state.friend_list import forgotten
@@ -58,12 +59,7 @@ class Links:
 
     @cached_property
     def visits(self) -> csr_array:
-        """Each user's check-ins at each place."""
-        history = self.history
-        checkins = np.ones(len(history.users)), history.users, history.offsets
-        visits = csr_array(checkins, shape=(len(history.heads), self.user_count)).T.tocsr()
-        visits.sum_duplicates()
-        return visits
+        return visit_counts(self.history)
 
     @cached_property
     def visitors(self) -> csr_array:

@@ -9,12 +9,13 @@ With n[i, j] the times that an edge occurs:
 import numpy as np
 from scipy.sparse import csr_array
 
+from tieflow.matrices import row_numbers
 from tieflow_state.arrays import Array
 from tieflow_state.compiler import kernel
 
 
 def popularity(counts: csr_array) -> Array:
-    nodes = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    nodes = row_numbers(counts)
     shares = counts.data / counts.sum(axis=1)[nodes]
     return np.bincount(nodes, -shares * np.log(shares), counts.shape[0]).astype(np.float64)
 

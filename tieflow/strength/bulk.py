@@ -6,13 +6,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tieflow.pairs import Pair
+from tieflow.query import QueryOptions
 from tieflow.strength.haunts import Haunts
-from tieflow.strength.measures import Extent, measure
-from tieflow.strength.prediction import ALONE, predict
-from tieflow.strength.profiles import surround
+from tieflow.strength.live import excerpt_features
+from tieflow.strength.prediction import predict
 from tieflow.strength.table import Table
-from tieflow.strength.weights import shipped
-from tieflow.studies.connectedness.request import Request
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.digests import number_digests
@@ -31,30 +29,27 @@ MOST_PAIRS_ASKED_PLAINLY = 1000
 _tables: "WeakKeyDictionary[Client, Table]" = WeakKeyDictionary()
 
 
-def strengths(client: "Client", request: Request, ids: list[str], first: Array, second: Array) -> Array:
+def strengths(client: "Client", options: QueryOptions, ids: list[str], first: Array, second: Array) -> Array:
     """As `pair` gives it, for positions in `ids`."""
     if len(first) <= MOST_PAIRS_ASKED_PLAINLY:
         named = [(ids[a], ids[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)]
-        pairs = client.pairs(named, strength=True, **request.options)
+        pairs = client.pairs(named, strength=True, **options)
         return np.array([pair.strength if isinstance(pair, Pair) else np.nan for pair in pairs], np.float64)
-    table, period = _tables.setdefault(client, Table(client.store)), request.query.period
+    table, query = _tables.setdefault(client, Table(client.store)), client.query(options)
     users = distinct(np.append(first, second))
 
     def features(view: View) -> Array:
         digests = view.digest([ids[user] for user in users.tolist()])
         ascending = np.sort(digests)
-        places, rows = _shared_places(view, ascending, period)
+        places, rows = _shared_places(view, ascending, query.period)
         visitors = ascending.searchsorted(rows.values[:, USER]).astype(np.int32)
         haunts, _ = Haunts.of(rows.offsets, rows.values[:, TIME].copy(), visitors, len(users), places.heads)
-        profiles, header = table.read(view, ascending, period)
-        surround(haunts, places.digests, profiles)
-        window_ms = view.manifest.parameters.window_ms
-        extent = Extent(window_ms, header.users, header.latest_ms - header.earliest_ms)
+        excerpt = table.read(view, ascending, query.period)
         numbers = ascending.searchsorted(digests).astype(np.int32)
         a, b = (numbers[users.searchsorted(end)] for end in (first, second))
-        return measure(haunts, profiles, extent, shipped().packed[ALONE], a, b)
+        return excerpt_features(haunts, places.digests, excerpt, view.manifest.parameters.window_ms, a, b)
 
-    return predict(request.query.strength_weights, client.store.read(features))
+    return predict(query.strength_weights, client.store.read(features))
 
 
 def _shared_places(view: View, users: Array, period: Period) -> tuple[Places, Ragged]:

@@ -4,12 +4,24 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tieflow_state.arrays import Array, find
-from tieflow_state.compiler import kernel
+from tieflow_state.compiler import index, kernel
+from tieflow_state.history import History
+
+# How many steps along a row cost as much as one search in it.
+_STEPS_PER_SEARCH = 32
 
 
 def tally(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
     """How often each (row, column) occurs."""
     return csr_array((np.ones(len(rows)), (rows, columns)), shape)
+
+
+def visit_counts(history: History) -> csr_array:
+    """Each user's check-ins at each place."""
+    checkins = np.ones(len(history.users)), history.users, history.offsets
+    visits = csr_array(checkins, shape=(len(history.heads), len(history.user_ids))).T.tocsr()
+    visits.sum_duplicates()
+    return visits
 
 
 def row_numbers(matrix: csr_array) -> Array:
@@ -19,7 +31,6 @@ def row_numbers(matrix: csr_array) -> Array:
 
 def positions(matrix: csr_array, a: Array, b: Array) -> Array:
     """Where each `matrix[a, b]` is among the stored values, or -1."""
-    matrix.sort_indices()
     return _positions(*flat(matrix)[:2], a.astype(np.int32), b.astype(np.int32))
 
 
@@ -46,7 +57,8 @@ def cosines(matrix: csr_array, a: Array, b: Array) -> Array:
 
 
 def flat(matrix: csr_array) -> tuple[Array, Array, Array]:
-    """Offsets, columns and values in fixed types, so that each kernel compiles once."""
+    """Offsets, columns and values in fixed types, so that each kernel compiles once. Columns ascend."""
+    matrix.sort_indices()
     return (
         np.asarray(matrix.indptr, np.int64),
         np.asarray(matrix.indices, np.int32),
@@ -75,8 +87,17 @@ def _overlaps(
             for at in range(start, stop):
                 row[left_columns[at]] = left_values[at]
         total = 0.0
-        for at in range(offsets[b[pair]], offsets[b[pair] + 1]):
-            total += min(row[columns[at]], values[at]) if least else row[columns[at]] * values[at]
+        low, high = offsets[b[pair]], offsets[b[pair] + 1]
+        # Someone who has been everywhere must not cost each of their partners the whole row.
+        if high - low > _STEPS_PER_SEARCH * (stop - start):
+            for own in range(start, stop):
+                at = low + find(columns[low:high], left_columns[own])
+                if at >= low:
+                    total += min(left_values[own], values[at]) if least else left_values[own] * values[at]
+        else:
+            for at in range(low, high):
+                left, right = row[index(columns[index(at)])], values[index(at)]
+                total += min(left, right) if least else left * right
         sums[pair] = total
         if pair + 1 == len(a) or a[pair + 1] != a[pair]:
             for at in range(start, stop):
