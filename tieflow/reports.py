@@ -5,16 +5,15 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-
 from tieflow.query import moment
+from tieflow.venues import Venue, venues_of
 from tieflow_state.archive import Archive
 from tieflow_state.arrays import distinct
 from tieflow_state.durations import duration_text
 from tieflow_state.errors import UnknownPlace
 from tieflow_state.manifest import FORMAT
 from tieflow_state.parameters import Period
-from tieflow_state.places import Labels, Places, entropies
+from tieflow_state.places import Places
 from tieflow_state.shard import PLACES
 from tieflow_state.store import Store, View
 from tieflow_state.timeline import USER
@@ -22,15 +21,7 @@ from tieflow_state.users import all_users, ids_of
 
 
 @dataclass(frozen=True)
-class Place:
-    place: str
-    name: str | None
-    category: str | None
-    lat: float | None
-    lon: float | None
-    checkins: int
-    visitors: int
-    entropy: float
+class Place(Venue):
     effective_visitors: float
     """exp(entropy): how many equally frequent visitors would give the same entropy."""
     at: datetime
@@ -77,16 +68,11 @@ def read_place(view: View, place: str) -> Archive:
 
 def report_place(view: View, place: str, at_ms: int | None) -> Place:
     archive, at_ms = read_place(view, place), now_ms(view) if at_ms is None else at_ms
-    heads, (category, name) = archive.places.heads, Labels.unpack(archive.places.packed_labels[0].tobytes())
+    (venue,) = venues_of(archive.places)
     recent = archive.all_rows(Period(at_ms - view.manifest.parameters.window_ms, at_ms + 1))
     present = sorted(filter(None, ids_of(view, distinct(recent.values[:, USER]))))
-    lat, lon = (
-        None if np.isnan(degrees) else degrees for degrees in (heads["lat"].item(), heads["lon"].item())
-    )
-    checkins, entropy = heads["checkins"].item(), entropies(heads).item()
-    effective = math.exp(entropy) if checkins else 0.0
-    labels, counts = (name[1] or None, category[1] or None), (checkins, heads["visitors"].item())
-    return Place(place, *labels, lat, lon, *counts, entropy, effective, moment(at_ms), present)
+    effective = math.exp(venue.entropy) if venue.checkins else 0.0
+    return Place(**vars(venue), effective_visitors=effective, at=moment(at_ms), present=present)
 
 
 def report_status(store: Store, view: View) -> Status:

@@ -12,7 +12,7 @@ from reference import Reference
 from servers.redis import RedisServer
 from support import assert_matches, batch, random_checkins
 
-CHECKINS = random_checkins(3, 150, users=7, places=8)
+CHECKINS = random_checkins(3, 220, users=7, places=30)
 REFERENCE = Reference(CHECKINS)
 SOME_PAIRS = [("u0", "u1"), ("u2", "u5")]
 

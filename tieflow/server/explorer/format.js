@@ -42,10 +42,10 @@ export function duration(seconds) {
   return counted(Math.round(seconds / size), unit);
 }
 
-/** The milliseconds in the server's `90m` or `24h`. */
+/** The milliseconds in the server's `90m`, `24h` or `2w`. */
 export function milliseconds(text) {
   const [, amount, unit] = text.match(/(\d+)(\w+)/);
-  return amount * { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }[unit];
+  return amount * { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }[unit];
 }
 
 export function shortened(text, most) {
