@@ -11,15 +11,12 @@ from tieflow.venues import Venue, read_venues
 from tieflow_state.archive import WEIGHT, Archive
 from tieflow_state.arrays import Array, Ragged, distinct, grouped
 from tieflow_state.digests import number_digests
-from tieflow_state.durations import duration_ms, duration_text
+from tieflow_state.durations import duration_text, round_step_ms
 from tieflow_state.places import Places
 from tieflow_state.shard import PLACES, Shard
 from tieflow_state.store import View
 from tieflow_state.timeline import TIME, USER
 from tieflow_state.users import ids_of, look_up
-
-_MOST_STEPS = 100
-_STEPS = ("1m", "5m", "15m", "1h", "3h", "6h", "1d", "1w", "2w", "4w", "13w", "52w", "10400w")
 
 
 @dataclass(frozen=True)
@@ -88,12 +85,12 @@ def _own_checkins(shard: Shard, digests: Array, user: int) -> Array:
 def place_activity(view: View, place: str, k: int) -> Activity:
     rows = read_place(view, place).all_rows().values
     if not len(rows):
-        return Activity(place, _STEPS[0], [], [])
+        return Activity(place, duration_text(round_step_ms(0)), [], [])
     times, users = rows[:, TIME].copy(), np.empty(len(rows), np.int32)
     digests = number_digests(rows[:, USER].copy(), users)
     by_user = grouped(users, len(digests))
 
-    step_ms = next(step for step in map(duration_ms, _STEPS) if times[-1] - times[0] < step * _MOST_STEPS)
+    step_ms = round_step_ms(times[-1] - times[0])
     starts = np.arange(times[0] // step_ms * step_ms, times[-1] + 1, step_ms)
     so_far = times.searchsorted(starts + step_ms)
     checkins, visitors = np.diff(so_far, prepend=0), _visitors((times - starts[0]) // step_ms, by_user)

@@ -13,7 +13,7 @@ from tieflow.studies.connectedness.request import Request, measure
 from tieflow.studies.connectedness.results import Connectedness, Step
 from tieflow.studies.connectedness.visits import Visits
 from tieflow_state.arrays import Array, Ragged, distinct
-from tieflow_state.durations import DAY_MS, Duration, duration_ms, duration_text
+from tieflow_state.durations import DAY_MS, Duration, duration_ms, duration_text, round_step_ms
 from tieflow_state.errors import BadInput
 from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.places import Labels
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from tieflow.client import Client
 
 MOST_STEPS = 10_000
-_AUTO_STEPS = 100
-_ROUND_STEPS = ("1m", "5m", "15m", "1h", "3h", "6h", "1d", "1w", "2w", "4w", "13w", "52w", "5200w")
 
 
 def one_place(client: "Client", place: str, request: Request, every: Duration | None) -> Connectedness:
@@ -81,9 +79,8 @@ def _steps(visits: Visits, request: Request, every: Duration) -> range:
     period, first_ms, last_ms = request.query.period, 0, -1
     if len(visits.starts_ms):
         first_ms, last_ms = int(visits.starts_ms.min()), min(int(visits.ends_ms.max()), period.until_ms - 1)
-    if every == "auto":
-        every = next(step for step in _ROUND_STEPS if last_ms - first_ms <= _AUTO_STEPS * duration_ms(step))
-    step_ms, origin_ms = duration_ms(every), period.since_ms
+    step_ms = round_step_ms(last_ms - first_ms) if every == "auto" else duration_ms(every)
+    origin_ms = period.since_ms
     if not 0 < step_ms <= 1 << 42:
         raise BadInput(f"a step must be from 1ms to 100 years, not {every}")
     if origin_ms == ALL_TIME.since_ms:
