@@ -1,10 +1,12 @@
+from itertools import combinations, permutations
 from math import exp, log, sqrt
 
+import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
 import tieflow
-from evaluation.cases import by_pair, part_of, parts_of
+from evaluation.cases import by_pair, part_of, parts_of, store_of
 from reference import Reference
 from support import batch, close, random_checkins
 from tieflow.evaluation.influence import filter_bands, influence_scores
@@ -40,6 +42,20 @@ def test_each_measure_of_influence_on_a_case_worked_out_by_hand():
     )
     assert scores["goyal_on_ebm"]["a", "c"] == close(1 / 3)
     assert [method for method, values in scores.items() if values["b", "a"]] == ["cosine"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_friends_of_someone_who_is_always_there_get_their_exact_influence(seed):
+    random = np.random.default_rng(seed)
+    counts = {"a": 300, "b": 4, "c": 15, "d": 60}
+    checkins = [
+        (user, f"p{random.integers(2)}", int(random.integers(200)))
+        for user, count in counts.items()
+        for _ in range(count)
+    ]
+    store = store_of(checkins)
+    scores = scores_of(parts_of(store, list(combinations(counts, 2)))[0])["tlfm"]
+    assert scores == close({pair: store.pair(*pair).influence_ab for pair in permutations(counts, 2)})
 
 
 @pytest.fixture(scope="module")

@@ -13,13 +13,14 @@ import pyarrow as pa
 from tieflow.evaluation.protocol import Part
 from tieflow.matrices import positions
 from tieflow_state.arrays import Array, Ragged, grouped, runs
+from tieflow_state.compiler import kernel
 from tieflow_state.history import History
 from tieflow_state.network import Network
 from tieflow_state.parameters import Scoring
 from tieflow_state.places import recount
 from tieflow_state.scores import INFLUENCE
 
-_CHECKINS_PER_PORTION = 1 << 20
+_CHECKINS_PER_PORTION = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,17 @@ def couples_of(part: Part, leaders: Array, followers: Array) -> Iterator[Couples
     haunts = Ragged(visits.indptr.astype(np.int64), np.arange(visits.nnz))
     haunt_rows = Ragged.of_lengths(visits.data.astype(np.int64), own_rows.values)
     checkins, ranges = own_rows.lengths, haunts.lengths
-    portions = runs((checkins[leaders] + checkins[followers]).cumsum() // _CHECKINS_PER_PORTION)
+    portions = runs(np.minimum(checkins[leaders], checkins[followers]).cumsum() // _CHECKINS_PER_PORTION)
     for start, stop in pairwise(portions.tolist()):
         a, b = leaders[start:stop], followers[start:stop]
         narrow = np.where(ranges[a] <= ranges[b], a, b)
         own = haunts.take(narrow)
         theirs = positions(visits, (a + b - narrow)[own.owners], visits.indices[own.values])
         pairs, places = own.owners[theirs >= 0], visits.indices[own.values[theirs >= 0]]
-        shared = haunt_rows.take(np.column_stack([own.values, theirs])[theirs >= 0].reshape(-1))
-        copies = shared.owners // 2
-        rows = shared.values[(copies * len(history.users) + shared.values).argsort(kind="stable")]
-        users = (2 * pairs[copies] + (history.users[rows] != a[pairs[copies]])).astype(np.int32)
-        offsets, heads = shared.offsets[::2].copy(), history.heads[places]
+        ends = own.values[theirs >= 0], theirs[theirs >= 0]
+        offsets, rows = _interleave(haunt_rows.offsets, haunt_rows.values, *ends)
+        owners, heads = pairs.repeat(np.diff(offsets)), history.heads[places]
+        users = (2 * owners + (history.users[rows] != a[owners])).astype(np.int32)
         recount(offsets, users, 2 * len(a), heads)
         world = replace(
             history,
@@ -66,3 +66,38 @@ def couples_of(part: Part, leaders: Array, followers: Array) -> Iterator[Couples
             times_ms=history.times_ms[rows],
         )
         yield Couples(world, part.network.weights[places])
+
+
+@kernel
+def _interleave(starts: Array, rows: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """The offsets and rows of each two haunts merged, without those that can be in no doublet.
+
+    Of the busier haunt that leaves its first visit, and two on either side of each of the other's visits:
+    one may be at the same instant. So a courier costs no more than their friend does.
+    """
+    room = 0
+    for at in range(len(first)):
+        room += 1 + 5 * min(
+            starts[first[at] + 1] - starts[first[at]], starts[second[at] + 1] - starts[second[at]]
+        )
+    offsets, merged, count = np.zeros(len(first) + 1, np.int64), np.empty(room, np.int64), 0
+    for at in range(len(first)):
+        few, many = (
+            rows[starts[first[at]] : starts[first[at] + 1]],
+            rows[starts[second[at]] : starts[second[at] + 1]],
+        )
+        if len(few) > len(many):
+            few, many = many, few
+        done, wanted = 0, 1
+        for turn in range(len(few) + 1):
+            stop = np.searchsorted(many, few[turn]) if turn < len(few) else min(wanted, len(many))
+            while done < stop:
+                if done >= wanted:
+                    done = max(done, stop - 2)
+                merged[count] = many[done]
+                count, done = count + 1, done + 1
+            if turn < len(few):
+                merged[count] = few[turn]
+                count, wanted = count + 1, stop + 2
+        offsets[at + 1] = count
+    return offsets, merged[:count]
