@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tieflow_state.arrays import Array, Ragged, distinct, find, joined, runs, sort_items
+from tieflow_state.arrays import Array, Ragged, distinct, find, joined, sort_items
 from tieflow_state.compiler import index, kernel, per_row
 
 _REPLACES = 1 << 20
@@ -62,9 +62,19 @@ def page_numbers(digests: Array, page_count: int) -> Array:
 
 def paged(digests: Array, page_count: int) -> tuple[list[int], Array]:
     """The pages that hold some ascending digests, and the offsets of each page's digests."""
-    numbers = page_numbers(digests, page_count)
-    offsets = runs(numbers)
-    return numbers[offsets[:-1]].tolist(), offsets
+    numbers, offsets = _paged(digests, page_count)
+    return numbers.tolist(), offsets
+
+
+@kernel
+def _paged(digests: Array, page_count: int) -> tuple[Array, Array]:
+    numbers, offsets, count = page_numbers(digests, page_count), np.empty(len(digests) + 1, np.int64), 0
+    for at, number in enumerate(numbers):
+        if count == 0 or number != numbers[count - 1]:
+            numbers[count], offsets[count] = number, at
+            count += 1
+    offsets[count] = len(digests)
+    return numbers[:count], offsets[: count + 1]
 
 
 def first_digest(page_number: int) -> int:

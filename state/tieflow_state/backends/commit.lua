@@ -4,7 +4,7 @@
 -- and the plan.
 local versions, appends, increments = ARGV[#ARGV - 3], ARGV[#ARGV - 2], ARGV[#ARGV - 1]
 local plan = cjson.decode(ARGV[#ARGV])
-local call, absent = redis.call, string.rep('\0', 8)
+local KEYS, ARGV, call, byte, absent = KEYS, ARGV, redis.call, string.byte, string.rep('\0', 8)
 
 local function version(key)
   local tail = call('GETRANGE', key, '-8', '-1')
@@ -16,10 +16,10 @@ local function has_version(check)
 end
 
 local function write(i)
-  if ARGV[i] == '' and string.byte(appends, i) == 0 then
+  if ARGV[i] ~= '' then
+    call(byte(appends, i) == 1 and 'APPEND' or 'SET', KEYS[i], ARGV[i])
+  elseif byte(appends, i) == 0 then
     call('UNLINK', KEYS[i])
-  elseif ARGV[i] ~= '' then
-    call(string.byte(appends, i) == 1 and 'APPEND' or 'SET', KEYS[i], ARGV[i])
   end
 end
 
@@ -43,7 +43,7 @@ end
 local queued = {}
 for i, page in ipairs(plan.writes) do
   local at = plan.pages + i
-  if not is_stale[page] and string.byte(appends, at) == 2 then
+  if not is_stale[page] and byte(appends, at) == 2 then
     queued[KEYS[at]] = queued[KEYS[at]] or {}
     table.insert(queued[KEYS[at]], ARGV[at])
   elseif not is_stale[page] then
