@@ -16,7 +16,7 @@ from tieflow_state.pages import Records, encode
 from tieflow_state.shard import INDEX, NAMES, Shard
 from tieflow_stream.arrivals import Ids
 
-MOST_USERS_PER_COMMIT = 2048
+MOST_USERS_PER_COMMIT = 1024
 
 
 def name_commits(shard: Shard, users: Ids, among: Array) -> Iterator[Commit]:

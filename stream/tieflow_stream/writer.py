@@ -24,7 +24,7 @@ from tieflow_stream.enrolment import index_commits, name_commits, places_by_visi
 from tieflow_stream.schemes import DEFAULT_SPEC, Scheme, full_spec, load_scheme, make_scheme
 
 # A script blocks every reader while it runs, so these keep each commit to a few milliseconds.
-MOST_PAGES_PER_COMMIT = 2048
+MOST_PAGES_PER_COMMIT = 1024
 MOST_ROWS_PER_PLACE = 1 << 19
 SCHEME = "scheme"
 
