@@ -103,14 +103,15 @@ class SqliteBackend:
             if not create:
                 database.close()
                 return None
+            # A live batch changes a little of many pages, and SQLite writes each of them whole.
             database.executescript(
-                f"""BEGIN IMMEDIATE;
+                f"""PRAGMA page_size = 2048; BEGIN IMMEDIATE;
                 CREATE TABLE IF NOT EXISTS store (key BLOB PRIMARY KEY, value BLOB NOT NULL);
                 PRAGMA application_id = {_APPLICATION_ID};
                 COMMIT;"""
             )
         database.executescript(
-            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 32768;
+            """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 65536;
             PRAGMA cache_size = -65536; PRAGMA secure_delete = OFF;"""
         )
         return database
