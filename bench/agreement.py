@@ -25,9 +25,9 @@ def same_exports(ours, theirs):
         for query, columns in ((ties, tie_columns), (influence, ["influence"])):
             joined = f"({query.format(ours)}) ours FULL JOIN ({query.format(theirs)}) theirs USING (u, v)"
             counts = f"count(*) FILTER ({' OR '.join(map(_differs, columns))}), count(*)"
-            wrong, rows = database.sql(f"SELECT {counts} FROM {joined}").fetchone()
+            wrong, rows = database.sql(f"SELECT {counts} FROM {joined}").fetchall()[0]
             assert wrong == 0, f"{wrong:,} of {rows:,} rows differ"
-            assert rows == database.sql(f"SELECT count(*) FROM ({query.format(theirs)})").fetchone()[0]
+            assert rows == database.sql(f"SELECT count(*) FROM ({query.format(theirs)})").fetchall()[0][0]
 
 
 def same_pairs_met(client, peer_redis):
