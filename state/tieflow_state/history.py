@@ -1,7 +1,7 @@
 """All check-ins of a store as flat arrays, for exports and studies. Large ones live in temporary files."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import Array, Ragged, runs
 from tieflow_state.columns import to_arrow, to_numpy, to_strings
-from tieflow_state.digests import number_digests
+from tieflow_state.compiler import kernel
+from tieflow_state.digests import hash_table, slot_of
 from tieflow_state.pages import Records
 from tieflow_state.parameters import ALL_TIME, Parameters, Period
 from tieflow_state.places import Labels, Places, entropies, recount
@@ -50,15 +51,12 @@ class History:
         with ThreadPoolExecutor(1) as background:
             early_names = background.submit(_ids_in_order, store, parameters.shards)
             places, offsets, times, row_digests = _scan_places(store, parameters.shards, period)
-            users = allocate(len(times), np.int32)
-            seen = number_digests(row_digests, users)
             digests, ids = early_names.result()
-        numbers = _positions(seen, digests)
-        if (numbers < 0).any():
-            # Someone came, or was forgotten, since the ids were read.
-            digests, ids = _ids_in_order(store, parameters.shards)
-            numbers = _positions(seen, digests)
-        numbers.take(users, out=users, mode="clip")
+            users = _positions(row_digests, digests, background)
+            if users.min(initial=0) < 0:
+                # Someone came, or was forgotten, since the ids were read.
+                digests, ids = _ids_in_order(store, parameters.shards)
+                users = _positions(row_digests, digests, background)
         place_ids, heads = to_strings(places.ids), places.heads
         history = cls(
             parameters,
@@ -72,7 +70,7 @@ class History:
             users,
             times,
         )
-        if period != ALL_TIME or (numbers < 0).any():
+        if period != ALL_TIME or users.min(initial=0) < 0:
             return history.where(users >= 0)
         return history
 
@@ -169,10 +167,19 @@ def _ids_in_order(store: Store, shards: int) -> tuple[Array, pa.Array]:
     return digests[order], to_strings(ids.take(order))
 
 
-def _positions(wanted: Array, digests: Array) -> Array:
+def _positions(wanted: Array, digests: Array, background: Executor) -> Array:
     """Where each of `wanted` is among distinct `digests`, or -1."""
-    numbers = np.empty(len(digests) + len(wanted), np.int32)
-    number_digests(np.append(digests, wanted), numbers)
-    found = numbers[len(digests) :]
-    found[found >= len(digests)] = -1
+    found, half = allocate(len(wanted), np.int32), len(wanted) // 2
+    first_half = background.submit(_look_up, digests, wanted[:half], found[:half])
+    _look_up(digests, wanted[half:], found[half:])
+    first_half.result()
     return found
+
+
+@kernel
+def _look_up(digests: Array, wanted: Array, found: Array) -> None:
+    table = hash_table(2 * len(digests))
+    for position, digest in enumerate(digests):
+        table[slot_of(table, digests, digest)] = position + 1
+    for at, digest in enumerate(wanted):
+        found[at] = table[slot_of(table, digests, digest)] - 1

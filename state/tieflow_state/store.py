@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from tieflow_state.shard import Moved, Shard
 Result = TypeVar("Result")
 
 _PAGES_PER_SCAN = 4096
+_END_OF_DIGESTS = 1 << 63
 
 
 @dataclass(frozen=True)
@@ -96,19 +98,20 @@ class Store:
         """`expand` of each stretch of a table's records, in order of digest, even while pages split."""
         shard = self.shard(shard_number)
         store_id, cursor = shard.guard.store_id, 0
-        while cursor < 1 << 63:
-            page_count = shard.guard.page_count(table)
-            first = int(page_numbers(np.array([cursor]), page_count)[0])
-            stop = min(first + _PAGES_PER_SCAN, 2 * page_count, 1 << first.bit_length())
-            if first_digest(first) < cursor:
-                raise RolledBack(f"{self.name} fell back to an older state while it was read; try again")
-            try:
-                yield expand(shard, decode(table, shard.get(shard.page_keys(table, range(first, stop)))))
-                cursor = first_digest(stop) or 1 << 63
-            except Moved:
-                shard = self.shard(shard_number)
-                if shard.guard.store_id != store_id:
-                    raise RolledBack(f"{self.name} was dropped while it was read") from None
+        with ThreadPoolExecutor(1) as ahead:
+            coming = ahead.submit(self._stretch, shard, table, cursor)
+            while cursor < _END_OF_DIGESTS:
+                try:
+                    pages, stop = coming.result()
+                    if stop < _END_OF_DIGESTS:
+                        coming = ahead.submit(self._stretch, shard, table, stop)
+                    yield expand(shard, decode(table, pages))
+                    cursor = stop
+                except Moved:
+                    shard = self.shard(shard_number)
+                    if shard.guard.store_id != store_id:
+                        raise RolledBack(f"{self.name} was dropped while it was read") from None
+                    coming = ahead.submit(self._stretch, shard, table, cursor)
 
     def document(self, name: str) -> bytes:
         """A value kept beside the check-ins, such as a model or a friend list. Empty if there is none."""
@@ -148,6 +151,15 @@ class Store:
 
     def close(self) -> None:
         self.backend.close()
+
+    def _stretch(self, shard: Shard, table: Table, cursor: int) -> tuple[list[bytes], int]:
+        """Some pages from the digest `cursor` on, and the digest before which they end."""
+        page_count = shard.guard.page_count(table)
+        first = int(page_numbers(np.array([cursor]), page_count)[0])
+        stop = min(first + _PAGES_PER_SCAN, 2 * page_count, 1 << first.bit_length())
+        if first_digest(first) < cursor:
+            raise RolledBack(f"{self.name} fell back to an older state while it was read; try again")
+        return shard.get(shard.page_keys(table, range(first, stop))), first_digest(stop) or _END_OF_DIGESTS
 
     def _prefix(self, shard: int) -> bytes:
         # The braces put a shard's keys into one slot of a Redis Cluster.
