@@ -56,7 +56,7 @@ def steps(checkins, friends, out):
     hub, ties = pandas.read_csv(checkins, nrows=2000).place.mode()[0], out / "out.parquet"
     met, busy = {"a": a, "b": b}, {"a": a, "b": COURIER}
     return [
-        ("replay", ["replay", checkins], lambda c: c.ingest(checkins), None),
+        ("replay", ["replay", checkins], None, None),
         ("status", ["status"], lambda c: c.status(), ("status", {})),
         ("pair", ["pair", a, b], lambda c: c.pair(a, b), ("pair", met)),
         ("pair, courier", ["pair", a, COURIER], lambda c: c.pair(a, COURIER), ("pair", busy)),

@@ -72,7 +72,7 @@ class Asker:
         self, pairs: list[Pair], view: View, ground: CommonGround, query: Query, detail: Detail
     ) -> None:
         weights = query.strength_weights
-        read = self._table.read_if_ready if detail.strength == "if_ready" else self._table.read
+        read = self.table.read_if_ready if detail.strength == "if_ready" else self.table.read
         objection = weights.objection(ground.limits.window_ms)
         if objection or not (excerpt := read(view, ground.ends, query.period)):
             for pair in pairs:
@@ -86,7 +86,7 @@ class Asker:
     def _strengths(self, user: int, query: Query, others: Array) -> Array:
         def read(ends: Array, view: View) -> Array:
             ground = CommonGround.read(view, ends, query.period)
-            excerpt = self._table.read(view, ends, query.period)
+            excerpt = self.table.read(view, ends, query.period)
             return predict(query.strength_weights, strength.live_features(ground, excerpt))
 
         pairs, strengths = np.column_stack([np.full(len(others), user), others]), np.empty(len(others))
@@ -96,7 +96,8 @@ class Asker:
         return strengths
 
     @cached_property
-    def _table(self) -> "Table":
+    def table(self) -> "Table":
+        """The profiles behind strength."""
         from tieflow.strength.table import Table
 
         return Table(self.store)

@@ -60,9 +60,9 @@ class Client:
     def __init__(self, store: Store, parameters: dict[str, int], scheme: str | None) -> None:
         self.store = store
         self.models = Shelf(store)
-        self._parameters = parameters
-        self._scheme = scheme
-        self._asker = Asker(store)
+        self.wanted_parameters = parameters
+        self.wanted_scheme = scheme
+        self.asker = Asker(store)
 
     def ingest(
         self,
@@ -88,7 +88,7 @@ class Client:
     def writer(self, venues: "pa.Table | None" = None, observer: "Observer | None" = None) -> "Writer":
         from tieflow_stream.writer import Writer
 
-        return Writer(self.store, self._parameters, self._scheme, venues, observer)
+        return Writer(self.store, self.wanted_parameters, self.wanted_scheme, venues, observer)
 
     def pair(
         self,
@@ -102,7 +102,7 @@ class Client:
     ) -> Pair:
         """The scores of any two known users. `explain` adds each place's part, and strength's reasons."""
         ids = require_two(clean_id(a), clean_id(b))
-        (answer,) = self._asker.pairs(ids, self.query(options), Detail(strength, geoso, explain))
+        (answer,) = self.asker.pairs(ids, self.query(options), Detail(strength, geoso, explain))
         if isinstance(answer, UnknownUser):
             raise answer
         return answer
@@ -124,7 +124,7 @@ class Client:
                 refusals.append(None)
             except BadInput as error:
                 refusals.append(error)
-        answers = iter(self._asker.pairs(ids, query, Detail(strength, geoso)))
+        answers = iter(self.asker.pairs(ids, query, Detail(strength, geoso)))
         return [refusal or next(answers) for refusal in refusals]
 
     @overload
@@ -148,7 +148,7 @@ class Client:
             if objection := query.strength_weights.objection(window_ms):
                 raise BadInput(objection)
         if user is not None:
-            return self._asker.top(clean_id(user), by, k, query)
+            return self.asker.top(clean_id(user), by, k, query)
         from tieflow_state.network import Network
 
         history = self.history(**options)

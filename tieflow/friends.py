@@ -46,11 +46,6 @@ def remove(client: "Client", pairs: "Source", **reading: Any) -> int:
     return friend_list.remove(client.store, _read(pairs, reading))
 
 
-def remove_user(client: "Client", user: "Id") -> int:
-    """End all friendships of a user, which leaves their id out of the list. Returns how many there were."""
-    return friend_list.remove_user(client.store, clean_id(user))
-
-
 def stored(client: "Client", user: "Id | None" = None) -> pa.Table:
     """Columns `a` and `b`: each friendship, or each of one user, once, the lesser id first, in order."""
     pairs = friend_list.read(client.store)

@@ -85,7 +85,7 @@ def add(store: Store, pairs: Pairs) -> int:
     )
     # Whoever was forgotten meanwhile may have been swept from a part before it was written.
     late = pairs.ids.take(to_arrow(forgotten(store, pairs.ids).nonzero()[0])).to_pylist()
-    return max(0, _renewed(store, added) - sum(remove_user(store, user) for user in late))
+    return max(0, _renewed(store, added) - sum(_remove_user(store, user) for user in late))
 
 
 def remove(store: Store, pairs: Pairs) -> int:
@@ -96,7 +96,7 @@ def remove(store: Store, pairs: Pairs) -> int:
     return _renewed(store, sum(changes))
 
 
-def remove_user(store: Store, user: str) -> int:
+def _remove_user(store: Store, user: str) -> int:
     def without_user(old: Pairs) -> Pairs:
         return old.take(~old.involve(user))
 

@@ -24,10 +24,10 @@ def test_a_friendship_is_kept_once_whichever_way_round_it_is_given(open_store):
     assert listed(open_store()) == [("007", "7"), ("ann", "cai")]
 
 
-def test_removing_a_user_leaves_no_trace_of_their_id(open_store):
+def test_forgetting_a_user_leaves_no_trace_of_their_id(open_store):
     client = open_store()
     friends.add(client, [("mallory", other) for other in ("ann", "zoe", "bob")] + [("ann", "mal")])
-    assert friends.remove_user(client, "mallory") == 3
+    assert tieflow.forget(client, "mallory").friendships == 3
     assert listed(client) == [("ann", "mal")]
     assert not any(b"mallory" in client.store.document(name) for name in client.store.document_names())
 

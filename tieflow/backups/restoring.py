@@ -36,14 +36,14 @@ def restore(client: "Client", source: str | os.PathLike[str]) -> Copied:
     with TemporaryDirectory(prefix="tieflow-") as temporary:
         folder = Path(temporary)
         about, documents = unpack(Path(source), folder)
-        wanted = Manifest(replace(about.parameters, **client._parameters), about.scheme, about.secret)
-        if client._scheme is not None:
-            wanted.require({}, full_spec(client._scheme))
+        wanted = Manifest(replace(about.parameters, **client.wanted_parameters), about.scheme, about.secret)
+        if client.wanted_scheme is not None:
+            wanted.require({}, full_spec(client.wanted_scheme))
         store.backend.prepare_to_write()
         manifest = store.create(wanted, documents)
         if manifest.secret != about.secret:
             raise StoreRefused(f"{store.name} holds other data; restore into another store or namespace")
-        manifest.require(client._parameters, None)
+        manifest.require(client.wanted_parameters, None)
         if about.policy:
             erase(client, about.policy, [])
         for name, value in documents.items():

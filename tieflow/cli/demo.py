@@ -37,6 +37,10 @@ def demo(
     from tieflow.city import generate_city
     from tieflow.client import open
 
+    if serve:
+        from tieflow.server.running import impatient
+
+        store = impatient(store)
     city = generate_city(seed=seed)
     if files:
         note("wrote " + ", ".join(map(str, city.save(files))))

@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 from tieflow.cli.flags import AsJson, StoreFlags, with_flag_groups
 from tieflow.cli.output import note, print_fields, print_json, print_rows
 from tieflow_state.errors import BadInput
+from tieflow_stream.files import explained
 
 model = Typer(no_args_is_help=True, help="List, choose, copy and remove fitted models.")
 
@@ -88,10 +89,8 @@ def export(
         found = client.models.load(name)
     if out is None:
         return print_json(found)
-    try:
+    with explained("write", out):
         out.write_bytes(found.to_json())
-    except OSError as error:
-        raise BadInput(f"cannot write {str(out)!r}: {error.strerror}") from None
     return note(f"wrote model {name} to {out}")
 
 
@@ -108,11 +107,11 @@ def import_model(
 
     from tieflow.models import Model
 
+    with explained("read", file):
+        saved = file.read_bytes()
     try:
         # `json` reads whichever Unicode encoding an editor or a shell saved.
-        fields = json.loads(file.read_bytes())
-    except OSError as error:
-        raise BadInput(f"cannot read {str(file)!r}: {error.strerror}") from None
+        fields = json.loads(saved)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{str(file)!r} is not JSON: {error}") from None
     if name is not None and isinstance(fields, dict):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tieflow_state.errors import BadInput
+from tieflow_stream.files import explained
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,10 +67,8 @@ class Report(ABC):
         return page(self)
 
     def write_html(self, out: str | os.PathLike[str]) -> None:
-        try:
+        with explained("write", out):
             Path(out).write_text(self.html(), "utf-8", "backslashreplace")
-        except OSError as error:
-            raise BadInput(f"cannot write {os.fspath(out)!r}: {error.strerror}") from None
 
     def __repr__(self) -> str:
         return "\n\n".join(["\n".join(map(wrapped, self.notes)), *map(str, self.sections().values())])

@@ -1,7 +1,6 @@
 """The strength of many pairs among a few users, from the places that those users share."""
 
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from tieflow.query import QueryOptions
 from tieflow.strength.haunts import Haunts
 from tieflow.strength.live import excerpt_features
 from tieflow.strength.prediction import predict
-from tieflow.strength.table import Table
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import Array, Ragged, distinct
 from tieflow_state.digests import number_digests
@@ -26,8 +24,6 @@ if TYPE_CHECKING:
 MOST_PAIRS_ASKED_PLAINLY = 1000
 """`pairs` never reads a busy place in full, which is the quicker way while pairs are few."""
 
-_tables: "WeakKeyDictionary[Client, Table]" = WeakKeyDictionary()
-
 
 def strengths(client: "Client", options: QueryOptions, ids: list[str], first: Array, second: Array) -> Array:
     """As `pair` gives it, for positions in `ids`."""
@@ -35,7 +31,7 @@ def strengths(client: "Client", options: QueryOptions, ids: list[str], first: Ar
         named = [(ids[a], ids[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True)]
         pairs = client.pairs(named, strength=True, **options)
         return np.array([pair.strength if isinstance(pair, Pair) else np.nan for pair in pairs], np.float64)
-    table, query = _tables.setdefault(client, Table(client.store)), client.query(options)
+    table, query = client.asker.table, client.query(options)
     users = distinct(np.append(first, second))
 
     def features(view: View) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tieflow.studies.areas.division import Division
-from tieflow_state.errors import BadInput
+from tieflow_stream.files import explained
 
 
 def is_geojson_file(path: str | os.PathLike[str]) -> bool:
@@ -26,7 +26,5 @@ def feature_collection(division: Division, rows: Iterable[Mapping[str, Any]]) ->
 
 
 def write_geojson(collection: Mapping[str, Any], out: str | os.PathLike[str]) -> None:
-    try:
+    with explained("write", out):
         Path(out).write_bytes(msgspec.json.encode(collection) + b"\n")
-    except OSError as error:
-        raise BadInput(f"cannot write {os.fspath(out)!r}: {error.strerror}") from None
