@@ -1,8 +1,10 @@
 """Every tie, influence or doublet of a history, a chunk at a time. There is always a first chunk."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from tieflow_state.spool import select
 from tieflow_state.timeline import Timeline
 
 CHUNK_ROWS = 1 << 19
+_FIRST_RUN_SHARE = 64
 _LONG_RUN_DOUBLETS = 500_000_000
 
 
@@ -54,30 +57,13 @@ class Network:
         """`TIE`s by user. Each pair comes once, with the lesser user first, unless `both_ways`."""
         timeline = self._announced(self.meetings, self.limits.window_ms)
         peaks = self.peaks if geoso else np.zeros(timeline.place_count, np.int64)
-        own, scratch, user = timeline.rows_by_user, timeline.scratch(), 0
-        while True:
-            ties = np.empty(CHUNK_ROWS + timeline.user_count, TIE)
-            user, count = _ties(
-                timeline.checkins, own.offsets, own.values, self.limits, *scratch,
-                user, both_ways, self.weights, peaks, float(scoring.q), ties,
-            )  # fmt: skip
-            yield ties[:count]
-            if user == timeline.user_count:
-                return
+        return _by_user(timeline, TIE, _ties, both_ways, self.weights, peaks, float(scoring.q))
 
     def influences(self, scoring: Scoring) -> Iterator[Array]:
         """`INFLUENCE`s by leader, who is the `user`."""
         timeline = self._announced(self.visits, self.limits.span_ms)
-        own, scratch, user = timeline.rows_by_user, timeline.scratch(), 0
-        while True:
-            influences = np.empty(CHUNK_ROWS + timeline.user_count, INFLUENCE)
-            user, count = _influences(
-                timeline.checkins, own.offsets, own.values, self.limits, *scratch,
-                user, self.weights, grace_ms(scoring, self.limits), float(scoring.epsilon), influences,
-            )  # fmt: skip
-            yield influences[:count]
-            if user == timeline.user_count:
-                return
+        grace, epsilon = grace_ms(scoring, self.limits), float(scoring.epsilon)
+        return _by_user(timeline, INFLUENCE, _influences, self.weights, grace, epsilon)
 
     def doublets(self) -> Iterator[tuple[Array, Array]]:
         """The leader's and the follower's `CHECKIN` of every doublet."""
@@ -116,13 +102,46 @@ class Network:
         return timeline
 
 
+def _by_user(
+    timeline: Timeline, dtype: np.dtype[Any], fill: Callable[..., tuple[int, int]], *settings: object
+) -> Iterator[Array]:
+    """The rows that `fill` finds, in order of user. Two threads take runs of users in turn."""
+    own, users = timeline.rows_by_user, timeline.user_count
+    mine, theirs = timeline.scratch(), timeline.scratch()
+
+    def chunk(scratch: tuple[Array, Array], start: int, stop: int) -> tuple[int, Array]:
+        rows = np.empty(2 * CHUNK_ROWS + users, dtype)
+        given = timeline.checkins, own.offsets, own.values, timeline.limits, *scratch
+        reached, count = fill(*given, start, stop, *settings, rows)
+        return reached, rows[:count]
+
+    start, run = 0, max(1, users // _FIRST_RUN_SHARE)
+    with ThreadPoolExecutor(1) as helper:
+        while True:
+            middle, end = min(users, start + run), min(users, start + 2 * run)
+            later, found = helper.submit(chunk, theirs, middle, end), 0
+            while True:
+                # A chunk may fill up before its run ends; the rest of either run is done here.
+                is_ready = start == middle < end
+                start, rows = (
+                    later.result() if is_ready else chunk(mine, start, end if start > middle else middle)
+                )
+                found += len(rows)
+                yield rows
+                if start == end:
+                    break
+            if end == users:
+                return
+            run = max(1, min(8 * run, 2 * run * CHUNK_ROWS // max(1, found)))
+
+
 @kernel
 def _ties(
     timeline: Array, offsets: Array, by_user: Array, limits: Limits, slots: Array, contacts: Array,
-    user: int, both_ways: bool, weights: Array, peaks: Array, q: float, ties: Array,
+    user: int, stop: int, both_ways: bool, weights: Array, peaks: Array, q: float, ties: Array,
 ) -> tuple[int, int]:  # fmt: skip
     count, user_count = 0, len(offsets) - 1
-    while user < user_count and count + user_count <= len(ties):
+    while user < stop and count + user_count <= len(ties):
         own_rows = by_user[offsets[user] : offsets[user + 1]]
         found = find_contacts(timeline, own_rows, limits, limits.window_ms, True, slots, contacts)
         count += sum_ties(
@@ -135,10 +154,10 @@ def _ties(
 @kernel
 def _influences(
     timeline: Array, offsets: Array, by_user: Array, limits: Limits, slots: Array, contacts: Array,
-    user: int, weights: Array, grace_ms: int, epsilon: float, influences: Array,
+    user: int, stop: int, weights: Array, grace_ms: int, epsilon: float, influences: Array,
 ) -> tuple[int, int]:  # fmt: skip
     count, user_count = 0, len(offsets) - 1
-    while user < user_count and count + user_count <= len(influences):
+    while user < stop and count + user_count <= len(influences):
         own_rows = by_user[offsets[user] : offsets[user + 1]]
         found = find_contacts(timeline, own_rows, limits, limits.span_ms, False, slots, contacts)
         count += sum_influences(
