@@ -69,7 +69,7 @@ def _cut_down(eraser: Eraser, users: Array, places: Ragged, epoch: int, shard: S
     fetched = shard.fetch(INDEX, users)
     changed = _not_enrolled(shard, fetched.records, epoch) & (fetched.records.rows.lengths != places.lengths)
     if not changed.any():
-        return changed
+        return np.asarray(changed)
     values = _replaced(shard, INDEX, fetched, changed, places.where(changed.repeat(places.lengths)))
     stale = eraser.commit(shard, Commit({}, fetched.keys, values, bytes(len(values)), fetched.versions))
     return np.isin(np.arange(len(values)), stale).repeat(np.diff(fetched.page_offsets))
