@@ -38,7 +38,10 @@ def add(client: "Client", pairs: "Source", **reading: Any) -> int:
     Their users need no check-ins. Forgotten users, and pairs of a user with themselves, are left out.
     `reading` takes the fields of `ReadOptions`.
     """
-    return friend_list.add(client.store, _read(pairs, reading))
+    read = _read(pairs, reading)
+    # Like any first write, this creates the store. Without one, nobody could be forgotten.
+    client.writer().close()
+    return friend_list.add(client.store, read)
 
 
 def remove(client: "Client", pairs: "Source", **reading: Any) -> int:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from importlib import import_module
 
@@ -61,8 +62,10 @@ def _tieflow(
 
 
 def main() -> None:
-    # Start-up makes many objects and no garbage.
-    gc.set_threshold(200_000)
+    # Start-up makes many objects and no garbage. Commands that stay up need short pauses instead.
+    gc.set_threshold(200_000 if sys.argv[1:2] in (["worker"], ["serve"]) else 1_000_000)
+    # No matrix here is large, and OpenBLAS's idle threads would spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tieflow").setLevel(logging.INFO)
     known = [name for commands in COMMANDS.values() for name in commands if [name] == sys.argv[1:2]]
