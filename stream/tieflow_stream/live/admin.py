@@ -36,7 +36,7 @@ class _LastDisconnection(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         cause = record.getMessage().partition("Connection lost: ")[2]
         # The last attempt is often cut short, which says nothing of why the others failed.
-        if cause and not (self.cause and re.search("socket disconnected|timed out", cause)):
+        if cause and not (self.cause and re.search("(?i)disconnected|time(d )?out|cancel", cause)):
             self.cause = re.sub(r"\[Error \d+\] |\w+Error: ", "", cause)
 
 
