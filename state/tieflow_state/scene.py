@@ -6,12 +6,11 @@ import numpy as np
 
 from tieflow_state.archive import Archive
 from tieflow_state.arrays import Array
-from tieflow_state.digests import number_digests
 from tieflow_state.parameters import ALL_TIME, Limits, Period
 from tieflow_state.peaks import Peaks
 from tieflow_state.places import Places, entropies, recount
 from tieflow_state.shard import PLACES, Shard
-from tieflow_state.timeline import USER, peaks_of
+from tieflow_state.timeline import number_users, peaks_of
 
 
 @dataclass(slots=True)
@@ -67,7 +66,6 @@ def chain_contacts(parts: list[Array], scenes: list[Scene]) -> Array:
 
 def _narrow(shard: Shard, places: Places, period: Period) -> None:
     places.windows = rows = Archive(shard, places).all_rows(period)
-    numbers = np.empty(len(rows.values), np.int32)
-    user_count = len(number_digests(rows.values[:, USER].copy(), numbers))
-    recount(rows.offsets, numbers, user_count, places.heads)
+    numbers, digests = number_users(rows.values)
+    recount(rows.offsets, numbers, len(digests), places.heads)
     places.heads["sealed"] = places.heads["tabled"] = 0

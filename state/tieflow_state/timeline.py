@@ -34,8 +34,7 @@ class Timeline:
     @classmethod
     def of_rows(cls, rows: Ragged, limits: Limits) -> tuple["Timeline", Array]:
         """From each place's sorted (time, digest) rows. Also returns the digest of each user number."""
-        users = np.empty(len(rows.values), np.int32)
-        digests = number_digests(rows.values[:, USER].copy(), users)
+        users, digests = number_users(rows.values)
         return cls.build(rows.offsets, rows.values[:, TIME], users, len(digests), limits), digests
 
     @cached_property
@@ -67,6 +66,12 @@ class Timeline:
         table, own = np.zeros((2, self.user_count, self.user_count)), self.rows_by_user
         _pair_table(self.checkins, own.offsets, own.values, self.limits, *self.scratch(), table)
         return table
+
+
+def number_users(rows: Array) -> tuple[Array, Array]:
+    """Of (time, digest) rows: a number for each row's user, and the digest of each number."""
+    numbers = np.empty(len(rows), np.int32)
+    return numbers, number_digests(rows[:, USER].copy(), numbers)
 
 
 def peaks_of(rows: Ragged, limits: Limits) -> Array:

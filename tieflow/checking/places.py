@@ -8,14 +8,14 @@ import numpy as np
 from tieflow.checking.archives import archive_flaws
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import EARLIEST, Array, distinct
-from tieflow_state.digests import digest, number_digests
+from tieflow_state.digests import digest
 from tieflow_state.errors import DamagedStore
 from tieflow_state.manifest import Manifest
 from tieflow_state.pages import Records
 from tieflow_state.places import Places, recount
 from tieflow_state.policy import Policy
 from tieflow_state.shard import PLACES, Moved, Shard
-from tieflow_state.timeline import TIME, USER, peaks_of
+from tieflow_state.timeline import TIME, USER, number_users, peaks_of
 from tieflow_stream.agents import tallies
 
 # A busy place may be sealed anew during every reading of its buckets. Its check-ins can still be read.
@@ -86,8 +86,8 @@ def _settled(shard: Shard, places: Places, manifest: Manifest, policy: Policy, t
 def _compare(archive: Archive, manifest: Manifest, policy: Policy, is_thorough: bool) -> Findings:
     places, limits, rows = archive.places, manifest.parameters.limits, archive.all_rows()
     users, times, owners = rows.values[:, USER].copy(), rows.values[:, TIME], rows.owners
-    heads, numbers = places.heads.copy(), np.empty(len(users), np.int32)
-    visitors = number_digests(users, numbers)
+    heads = places.heads.copy()
+    numbers, visitors = number_users(rows.values)
     recount(rows.offsets, numbers, len(visitors), heads)
     unsealed, sealed = (heads["sealed"] == 0).nonzero()[0], heads["sealed"].nonzero()[0]
     heads["peak"] = 0

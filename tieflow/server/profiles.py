@@ -10,12 +10,11 @@ from tieflow.reports import read_place
 from tieflow.venues import Venue, read_venues
 from tieflow_state.archive import WEIGHT, Archive
 from tieflow_state.arrays import Array, Ragged, distinct, grouped
-from tieflow_state.digests import number_digests
 from tieflow_state.durations import duration_text, round_step_ms
 from tieflow_state.places import Places
 from tieflow_state.shard import PLACES, Shard
 from tieflow_state.store import View
-from tieflow_state.timeline import TIME, USER
+from tieflow_state.timeline import TIME, USER, number_users
 from tieflow_state.users import ids_of, look_up
 
 
@@ -86,8 +85,8 @@ def place_activity(view: View, place: str, k: int) -> Activity:
     rows = read_place(view, place).all_rows().values
     if not len(rows):
         return Activity(place, duration_text(round_step_ms(0)), [], [])
-    times, users = rows[:, TIME].copy(), np.empty(len(rows), np.int32)
-    digests = number_digests(rows[:, USER].copy(), users)
+    times = rows[:, TIME].copy()
+    users, digests = number_users(rows)
     by_user = grouped(users, len(digests))
 
     step_ms = round_step_ms(times[-1] - times[0])

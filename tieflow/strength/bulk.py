@@ -11,12 +11,11 @@ from tieflow.strength.live import excerpt_features
 from tieflow.strength.prediction import predict
 from tieflow_state.archive import Archive, portions
 from tieflow_state.arrays import Array, Ragged, distinct
-from tieflow_state.digests import number_digests
 from tieflow_state.parameters import ALL_TIME, Period
 from tieflow_state.places import Places, recount
 from tieflow_state.shard import INDEX, PLACES
 from tieflow_state.store import View
-from tieflow_state.timeline import TIME, USER
+from tieflow_state.timeline import TIME, USER, number_users
 
 if TYPE_CHECKING:
     from tieflow.client import Client
@@ -57,8 +56,7 @@ def _shared_places(view: View, users: Array, period: Period) -> tuple[Places, Ra
         places.append(shared.take(np.arange(0)))
         for some in portions(shared):
             found = Archive(shard, some).all_rows(period)
-            numbers = np.empty(len(found.values), np.int32)
-            digests = number_digests(found.values[:, USER].copy(), numbers)
+            numbers, digests = number_users(found.values)
             if period != ALL_TIME:
                 recount(found.offsets, numbers, len(digests), some.heads)
             places.append(some)
